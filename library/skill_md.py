@@ -13,7 +13,7 @@ NAME = re.compile(r"\w[\w.-]{0,127}")
 KEYS = (
     *("name", "description", "when_to_use", "examples", "version", "auto_exec", "writes", "internal", "timeout"),
     *("input", "output", "by_reference", "settings", "required_settings", "env", "requires", "batch"),
-    "near_misses",
+    *("near_misses", "samples", "bilingual", "answers", "plain_words"),
 )
 AGENT_SKILLS_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
@@ -80,6 +80,10 @@ def read_skill(
         env=front.names("env"),
         requires=front.names("requires"),
         batch=front.text("batch") or None,
+        samples=front.samples(),
+        bilingual=keys.get("bilingual") is True,
+        answers=keys.get("answers") is True,
+        plain_words=front.names("plain_words"),
         body=matter.body,
         folder=folder,
         root=root,
@@ -149,6 +153,13 @@ class _Keys:
             str(name): _as_text(meaning.get("description", "") if isinstance(meaning, dict) else meaning or "")
             for name, meaning in value.items()
         }
+
+    def samples(self) -> dict[str, str]:
+        value = self._keys.get("samples") or {}
+        if not isinstance(value, dict) or any(whole not in self.names("by_reference") for whole in value.values()):
+            cause = "`samples` must map fields to `by_reference` fields"
+            raise self.error(cause, "Write `samples: {rows: all_rows}` and `by_reference: [all_rows]`", "samples")
+        return {str(sample): whole for sample, whole in value.items()}
 
     def parameters(self) -> dict[str, Any]:
         fields = self._keys.get("input") or {}

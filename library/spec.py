@@ -66,6 +66,14 @@ class Skill:
     env: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     batch: str | None = None
+    # A field of the result that holds only the first items of a `by_reference` field, and that field.
+    samples: Mapping[str, str] = field(default_factory=dict)
+    # Its Chinese sentences only repeat the English ones.
+    bilingual: bool = False
+    # Its message tells the whole outcome, so a run may end with it.
+    answers: bool = False
+    # The words of a request that asks for this skill with nothing but files.
+    plain_words: tuple[str, ...] = ()
     body: str = ""
     folder: Path | None = None
     root: Path | None = None
