@@ -135,20 +135,23 @@ def _settle(services: Services, call: Call, approval: Approval, *, just_failed: 
     """Lets the skill's `verify` say whether the write happened. Where it cannot, a person must."""
     ledger = services.store.ledger
     # Before `verify`, whose answer is final only if the write's process was gone by then.
-    fate = ledger.fate(approval)
+    fate = services.store.locks.fate(call.id)
     try:
         prepared = prepare(services, call)
         verdict = services.library.consult(prepared.skill, "verify", prepared.checked.arguments, prepared.context)
     except CallRefused:
         verdict = None
+    if verdict == "rerun":
+        # The skill's word that an earlier attempt can do no harm, even one that is still going.
+        verdict, fate = False, "ended"
     if verdict is True:
         verdict = success(message=f"{call.skill} was cut short, but its effect is verified.")
     if isinstance(verdict, Mapping) and verdict.get("status") == "success":
         keep_written(services, call, prepared, result := as_result(verdict))
         with finishing(services, call, Outcome(result)):
             ledger.move(approval, "done", "verify")
-    elif fate in ("alive", "unsure"):
-        # A frozen worker's skill process may live on, so False would only mean "not yet".
+    elif fate != "ended":
+        # A silent worker's skill process may live on, so False would only mean "not yet".
         ledger.leave_to_person(approval, fate)
     elif verdict is False and not just_failed:
         ledger.move(approval, "approved", "verify", expires_at=max(approval.expires_at, time.time() + 60))

@@ -84,7 +84,7 @@ def installer(look_up: Callable[[str], Skill], packages_of: Callable[[Skill], Pa
         internal=True,
         parameters={"type": "object", "properties": fields, "required": list(fields)},
         # An install appears all at once, so one that was cut short is safe to run again.
-        hooks={"run": run, "preview": preview, "verify": lambda arguments: False},
+        hooks={"run": run, "preview": preview, "verify": lambda arguments: "rerun"},
     )
 
 

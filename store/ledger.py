@@ -30,10 +30,8 @@ DECISIONS: dict[Decision, tuple[tuple[State, ...], State]] = {
 # Who "decided" a write that needs no person.
 POLICY = "policy"
 STANDING = "standing approval"
-_ENDED = "The process ended while this was running."
 _CUT_SHORT: dict[Fate, str] = {
-    "ended": _ENDED,
-    "died": _ENDED,
+    "ended": "The process ended while this was running.",
     "alive": "Its process stopped answering, and may yet do it. It cannot run again until that one wakes or is ended.",
     "unsure": "Its process stopped answering, and was not seen to end. Make sure that it has.",
 }
@@ -153,11 +151,6 @@ class Ledger:
             vars(approval).update(changes)
             self._record(approval, by, changes.get("note", ""))
         return True
-
-    def fate(self, approval: Approval) -> Fate:
-        """A connection that was silent before it closed may have timed out, with its process still there."""
-        fate = self._locks.fate(approval.call)
-        return "unsure" if fate == "died" and approval.note == _CUT_SHORT["alive"] else fate
 
     def leave_to_person(self, approval: Approval, fate: Fate = "ended") -> None:
         note = _CUT_SHORT[fate] if approval.note in _CUT_SHORT.values() else approval.note

@@ -10,7 +10,7 @@ from typing import Literal
 from skillway.store.errors import Busy
 
 # What became of an attempt whose process lost its locks: `alive` may still go on, and of `unsure` nobody can tell.
-Fate = Literal["ended", "died", "alive", "unsure"]
+Fate = Literal["ended", "alive", "unsure"]
 
 
 class Locks(ABC):
@@ -59,6 +59,10 @@ class FileLocks(Locks):
                 return False
         except Busy:
             return True
+
+    def was_taken(self, name: str) -> bool:
+        """Whether it has been held here, and not forgotten since."""
+        return self._file(name).exists()
 
     def forget(self, name: str) -> None:
         self._file(name).unlink(missing_ok=True)

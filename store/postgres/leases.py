@@ -1,15 +1,17 @@
 """Locks as leases. A holder renews its own; one that lapses is taken over, and its token then opens nothing."""
 
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillway.store.database import Row
 from skillway.store.errors import Busy, LeaseLost, StoreError
-from skillway.store.locks import Fate, Locks
+from skillway.store.locks import Fate, FileLocks, Locks
 from skillway.store.postgres.server import Connection, Server
 
 LEASE_SECONDS = 10.0
@@ -85,15 +87,25 @@ class Leases(Locks):
     def attempt(self, call_id: str) -> Iterator[None]:
         sql = """INSERT INTO leases (name, holder) VALUES (%(name)s, %(me)s)
             ON CONFLICT (name) DO UPDATE SET token = DEFAULT, holder = %(me)s, renewed_at = now() RETURNING token"""
-        [row] = self._ask(sql, name=f"attempt {call_id}")
-        with self._kept(row["token"]):
-            yield
+        sign_of_life = f"{self._server.client} {call_id}"
+        with ExitStack() as held:
+            # Without it, a death is merely left to a person.
+            with suppress(OSError):
+                held.enter_context(_on_this_machine().hold(sign_of_life))
+                held.callback(_on_this_machine().forget, sign_of_life)
+            [row] = self._ask(sql, name=f"attempt {call_id}")
+            with self._kept(row["token"]):
+                yield
 
     def fate(self, call_id: str) -> Fate:
-        sql = f"""SELECT {_CONNECTED} AS alive, renewed_at > pg_postmaster_start_time() AS seen_to_close
-            FROM leases WHERE name = %(name)s"""
+        """A closed connection proves nothing, since a proxy closes a live one's too. Only its machine sees it end."""
+        sql = f"SELECT holder, {_CONNECTED} AS connected FROM leases WHERE name = %(name)s"
         for row in self._ask(sql, name=f"attempt {call_id}"):
-            return "alive" if row["alive"] else "died" if row["seen_to_close"] else "unsure"
+            sign_of_life = f"{row['holder']} {call_id}"
+            with suppress(OSError):
+                if (local := _on_this_machine()).was_taken(sign_of_life):
+                    return "alive" if local.is_held(sign_of_life) else "ended"
+            return "alive" if row["connected"] else "unsure"
         return "ended"
 
     def fence(self) -> str:
@@ -175,3 +187,8 @@ class Leases(Locks):
                 return cursor.fetchall() if cursor.description else []
 
         return self._server.patiently(once)
+
+
+def _on_this_machine() -> FileLocks:
+    """Not in the home, of which one machine may have several."""
+    return FileLocks(Path(tempfile.gettempdir()))

@@ -19,11 +19,13 @@ def run(input_data, context):
     open("started", "w").close()
     while not os.path.exists("go"):
         time.sleep(0.01)
-    if input_data["text"] == "marked":
+    if "marked" in input_data["text"]:
         context.journal.mark("writing")
     with open(input_data["file"], "a") as notes:
         notes.write("x")
 def verify(input_data, context):
+    if "safe" in input_data["text"] and not context.journal.get("writing"):
+        return "rerun"
     return os.path.exists(input_data["file"])
 """
 
@@ -98,15 +100,41 @@ def test_a_frozen_workers_write_is_not_run_again_while_it_may_go_on(in_a_write, 
     assert [event.get("state") for event in run.events].count("running") == (2 if text == "marked" else 1)
 
 
-def test_once_a_frozen_worker_is_ended_its_write_is_left_to_a_person(in_a_write, workspace, start_worker, settled):
+@pytest.mark.parametrize("machine", [None, "another"])
+def test_a_closed_connection_does_not_pass_for_a_death(
+    in_a_write, workspace, cluster, postgres, start_worker, settled, machine
+):
+    worker, run_id = in_a_write()
+    worker.freeze()
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    cluster.ask(postgres, f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+    start_worker(machine=machine)
+    [item] = settled(run_id).pending
+    assert item.state == "unknown" and ("not seen to end" if machine else "may yet") in item.note
+
+
+def test_once_a_frozen_worker_is_ended_its_own_machine_settles_its_write(in_a_write, workspace, start_worker, settled):
     worker, run_id = in_a_write()
     worker.freeze()
     start_worker()
-    [item] = settled(run_id).pending
+    assert settled(run_id).pending
     worker.kill()
-    wait_until(lambda: "not seen to end" in settled(run_id).pending[0].note)
     (workspace / "go").touch()
-    assert skillway("approve", item.id, "--run-again").code == 0 and (workspace / "notes.txt").read_text() == "x"
+    assert settled(run_id, "done") and (workspace / "notes.txt").read_text() == "x"
+
+
+def test_a_write_that_is_safe_to_rerun_goes_on_from_any_machine(in_a_write, workspace, start_worker, settled):
+    worker, run_id = in_a_write("marked and safe")
+    worker.freeze()
+    other = start_worker(machine="another")
+    [copy] = wait_until(lambda: list(other.home.rglob("started")))
+    for folder in (workspace, copy.parent):
+        (folder / "go").touch()
+    assert settled(run_id).status == "done"
+    worker.wake()
+    worker.terminate()
+    assert worker.wait() == 0
+    assert (copy.parent / "notes.txt").read_text() == "x" and not (workspace / "notes.txt").exists()
 
 
 def test_sigterm_finishes_what_has_begun_and_takes_nothing_more(in_a_write, workspace, settled):

@@ -82,7 +82,7 @@ def test_a_series_goes_with_its_changed_occurrences(ics, context):
     given = which(title="Standup", series=True)
     preview = deleting.preview(given, call := context())
     assert "whole series" in preview and "FREQ=DAILY;COUNT=3" in preview and "Late standup" in preview
-    assert deleting.verify(given, call) is False
+    assert deleting.verify(given, call) == "rerun"
     assert deleting.run(given, call) == deleting.verify(given, call)
     assert ics.read_bytes() == calendar(REVIEW)
 

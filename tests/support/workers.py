@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def _work(environment, output, concurrency, lease, machine):
     os.chdir(output.parent)
     os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), 2)
     if machine:
-        files.SharedFiles.disks = machine
+        files.SharedFiles.disks, tempfile.tempdir = machine, str(output.parent)
     if lease:
         scale = lease / leases.LEASE_SECONDS
         leases.LEASE_SECONDS = lease

@@ -1,5 +1,5 @@
 import asyncio
-from typing import Any
+from typing import Any, Literal
 
 from skillway.skills.common.contract import Context, SkillError, success
 from skillway.skills.message.group_send_notice.notice import content, messages
@@ -33,13 +33,13 @@ async def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     return _posted(webhook, parts)
 
 
-def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | bool | None:
+def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun"] | None:
     """A webhook cannot be asked what it got, so a part that was handed over with no answer is for a person."""
     webhook, parts = _plan(input_data, context)
     marks = {context.journal.get(f"part {number}") for number in parts}
     if marks == {"posted"}:
         return _posted(webhook, parts)
-    return None if "handed over" in marks else False
+    return None if "handed over" in marks else "rerun"
 
 
 def _plan(input_data: dict[str, Any], context: Context) -> tuple[Webhook, dict[int, str]]:

@@ -38,9 +38,9 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     return success(_data(batch, report, []), "\n".join([*lines, *_skipped(batch)]))
 
 
-def verify(input_data: dict[str, Any], context: Context) -> Literal[False]:
+def verify(input_data: dict[str, Any], context: Context) -> Literal["rerun"]:
     """It is always safe to run again: `deliver` passes over everyone in the journal, and reports on them."""
-    return False
+    return "rerun"
 
 
 def _batch(input_data: dict[str, Any]) -> Batch:

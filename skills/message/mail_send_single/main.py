@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Literal
 
 from skillway.skills.common.contract import Context, success
 from skillway.skills.common.mail.letter import Letter
@@ -24,12 +24,12 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     return _sent(letter)
 
 
-def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | bool | None:
+def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun"] | None:
     """Only between handing the mail over and the server's answer is there no telling."""
     mark = context.journal.get("mail")
     if mark == "accepted":
         return _sent(Letter.checked(**{**input_data, "attachments": []}))
-    return False if mark is None else None
+    return "rerun" if mark is None else None
 
 
 def _sent(letter: Letter) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 import json
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from skillway.skills.common.calendar import file
 from skillway.skills.common.calendar.agenda import Agenda, Occurrence
@@ -28,9 +28,9 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     return _deleted(pin)
 
 
-def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | bool | None:
+def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun", False] | None:
     if not context.journal.get("saving"):
-        return False
+        return "rerun"
     agenda, pin = Agenda(file.read(context), context.timezone), context.journal.get(_key(input_data))
     if _as_shown(agenda, pin):
         return False
