@@ -70,7 +70,7 @@ def run_skill(services: Services, call: Call, prepared: Prepared) -> Outcome:
     outcome = services.library.invoke(skill, "run", checked.arguments, context, skill.by_reference, prepared.code)
     # A step's message may be part of its workflow's output.
     notes = [checked.note, "" if call.parent else skill.notice]
-    outcome.result["message"] = " ".join(filter(None, [outcome.result["message"], *notes])).strip()
+    outcome.result["message"] = "\n".join(filter(None, [outcome.result["message"], *notes])).strip()
     return outcome
 
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import orjson
 
-from skillway.graph.digest import digest
+from skillway.graph.digest import digest, samples
 from skillway.graph.events import recorded
 from skillway.graph.models.base import Message
 from skillway.graph.references import is_reference, reference
 from skillway.graph.services import Services
+from skillway.graph.tasks import categories_left
+from skillway.graph.tools import SHOW_ROWS
 from skillway.library.bundle import bundled_files
 from skillway.library.results import error_code
 from skillway.store.calls import Call
@@ -57,9 +59,19 @@ def turns_so_far(services: Services, run: RunRow, calls: list[Call], guided: set
         for call in own_calls(calls):
             if call.turn == turn["turn"]:
                 uses[call.skill] += 1
-                shown = _shown(services, call, guided) | _advice(services, call, uses[call.skill], guided)
+                shown = _shown(services, call, calls, guided) | _advice(services, call, uses[call.skill], guided)
                 messages.append({"role": "tool", "tool_call_id": call.key, "content": orjson.dumps(shown).decode()})
     return messages
+
+
+def passing_rows(services: Services, calls: list[Call]) -> list[Call]:
+    """The calls that gave rows while another of the request's tasks was still to do, most likely with those rows."""
+    return [
+        call
+        for call in calls
+        if any(len(call.result["data"][key]) > 1 for key in samples(call, services.library.find(call.skill)))
+        and categories_left(services, call.run, [other for other in calls if other.turn <= call.turn])
+    ]
 
 
 def guidance(services: Services, name: str) -> str:
@@ -73,10 +85,13 @@ def guidance(services: Services, name: str) -> str:
     return f"{skill.tool_name}: {skill.body[:_GUIDANCE_CHARACTERS]}" if skill and skill.body else ""
 
 
-def _shown(services: Services, call: Call, guided: set[str]) -> dict[str, Any]:
-    skill = services.library.find(call.skill)
+def _shown(services: Services, call: Call, calls: list[Call], guided: set[str]) -> dict[str, Any]:
+    skill, passing = services.library.find(call.skill), passing_rows(services, calls)
+    if call.skill == SHOW_ROWS and not skill:
+        earlier = [other for other in passing if other.turn < call.turn]
+        return {"results": [digest(other, services.library.find(other.skill)) for other in earlier]}
     if not (skill and skill.instructions_only and call.result["data"]):
-        return digest(call)
+        return digest(call, skill, in_passing=call in passing)
     if "files" in call.result["data"]:
         where = "system message" if call.skill in guided else "`guidance` of its first result"
         return {"status": "success", "message": f"Its instructions are in the {where}."}

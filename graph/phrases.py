@@ -40,7 +40,10 @@ _PHRASES = {
 
 def phrase(key: str, request: str, **values: object) -> str:
     english, chinese = _PHRASES[key]
+    return (chinese if is_chinese(request) else english).format(**values)
+
+
+def is_chinese(request: str) -> bool:
     # A Chinese file name in an English sentence does not make it Chinese.
     words = re.sub(r"\S+\.[A-Za-z]{2,4}(?=\s|$)", "", request) if " " in request else request
-    is_chinese = len(re.findall(r"[\u4e00-\u9fff]", words or request)) > len(re.findall(r"[A-Za-z]+", words))
-    return (chinese if is_chinese else english).format(**values)
+    return len(re.findall(r"[\u4e00-\u9fff]", words or request)) > len(re.findall(r"[A-Za-z]+", words))

@@ -2,18 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
-
-FIND_SKILLS = "find_skills"
-FIND_SKILLS_TOOL: dict[str, Any] = {
-    "type": "function",
-    "function": {
-        "name": FIND_SKILLS,
-        "description": "Get more tools if none fits.",
-        "parameters": {"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]},
-    },
-}
 
 _PLAN = """\
 Do the user's request with the tools, then answer briefly in their language. {now}

@@ -9,8 +9,8 @@ from skillway.graph.calling import finish
 from skillway.graph.conversation import REMEMBERED_TURNS
 from skillway.graph.models.base import Message, Reply, ToolCall
 from skillway.graph.paths import named_files, typed_paths
-from skillway.graph.prompts import FIND_SKILLS
 from skillway.graph.services import Services
+from skillway.graph.tools import BUILT_IN, FINAL, FIND_SKILLS, takes_final
 from skillway.library.results import Result, failure, to_json
 from skillway.store.calls import Call, call_id
 from skillway.store.runs import RunRow
@@ -22,13 +22,15 @@ MAX_SINGLES = 5
 
 def plan_tool_calls(services: Services, run: RunRow, turn: int, reply: Reply) -> None:
     store = services.store
-    calls, refusals, replayed = [], [], []
+    calls, refusals, replayed, final = [], [], [], False
     counts = Counter(asked.name for asked in reply.tool_calls)
     unique_ids = len({asked.id for asked in reply.tool_calls} - {""}) == len(reply.tool_calls)
     for number, asked in enumerate(reply.tool_calls):
         arguments = _parse(asked.arguments)
         skill = services.library.find(asked.name)
         skill = None if skill and skill.internal else skill
+        if arguments and skill and takes_final(skill):
+            final |= arguments.pop(FINAL, None) is True
         identity = call_id(run.id, turn, number)
         call = Call(
             id=identity,
@@ -51,7 +53,7 @@ def plan_tool_calls(services: Services, run: RunRow, turn: int, reply: Reply) ->
     if reply.reasoning is not None:
         message["reasoning_content"] = reply.reasoning
     with store.database.transaction():
-        store.runs.add_event(run.id, "turn", {"turn": turn, "message": message})
+        store.runs.add_event(run.id, "turn", {"turn": turn, "message": message, FINAL: final})
         store.calls.add(calls)
         for call, refusal in refusals:
             finish(services, call, refusal)
@@ -82,7 +84,7 @@ def _parse(text: str) -> dict[str, Any] | None:
 def _refusal(
     asked: ToolCall, number: int, known: bool, arguments: dict[str, Any] | None, twin: str | None
 ) -> Result | None:
-    if not known and asked.name != FIND_SKILLS:
+    if not known and asked.name not in BUILT_IN:
         suggestion = f"Call one of the tools offered, or {FIND_SKILLS} to look for another."
         return failure("unknown_skill", f"There is no skill named {asked.name}.", suggestion)
     if arguments is None:

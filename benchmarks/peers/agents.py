@@ -16,6 +16,7 @@ from peers.scripted_model import ScriptedModel
 from peers.servers import json_server, mail_server, rainy_weather
 from peers.tasks import BatchMail, Report, Task, WeatherThenSchedule
 from skillway import SkillLibrary
+from skillway.graph.tools import as_tool
 from skillway.settings import Settings
 
 Row = dict[str, Any]
@@ -70,7 +71,7 @@ def catalog(size: int, settings: Row) -> Row:
         }
         for skill in library
     }
-    tools = [library[name].tool_schema(advanced=False)["function"] for name in SHIPPED]
+    tools = [as_tool(library[name], chinese=False)["function"] for name in SHIPPED]
     tools += [{key: filler[key] for key in ("name", "description", "parameters")} for filler in extra]
     return {"shipped": SHIPPED, "fillers": extra, "skills": skills, "tools": tools, "settings": settings}
 

@@ -49,6 +49,8 @@ class ScriptedModel:
 
     def __init__(self, longest_wait: float) -> None:
         self._longest_wait = longest_wait
+        # Whether it marks its last call as final, where a tool offers that.
+        self.ends_early = True
 
     def begin(self, task: Task) -> None:
         self.task, self.usage, self.requests = task, Counter(), []
@@ -89,7 +91,11 @@ class ScriptedModel:
             searches = (SEARCHES.keys() & tools.keys()) - results.keys()
             return [(name, SEARCHES[name](query)) for name in searches for query in missing] or "I found no tool."
         call = self.task.next_call(results, tools)
-        return [call] if call else self.task.answer
+        if call is None:
+            return self.task.answer
+        name, arguments = call
+        ends = self.ends_early and name == self.task.last_tool and "final" in tools[name]
+        return [(name, arguments | {"final": True} if ends else arguments)]
 
     def _message(self, decision: str | list[Call]) -> dict[str, Any]:
         if isinstance(decision, str):

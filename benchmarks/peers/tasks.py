@@ -31,6 +31,7 @@ class Task(ABC):
     request: str
     answer: str
     categories: tuple[str, ...]
+    last_tool: str
     # What the model asks a tool search for, and the tools that would satisfy each query.
     needs: ClassVar[dict[str, set[str]]]
 
@@ -52,6 +53,7 @@ class Report(Task):
     request = "Make the weekly report from worklog.xlsx"
     answer = "The weekly report for 2026-W51 is saved as weekly-report-2026-W51.md and weekly-report-2026-W51.html."
     categories = ("report",)
+    last_tool = "weekly_report"
     needs: ClassVar = {"work log weekly report": {"weekly_report", "save_report"}}
 
     def prepare(self) -> None:
@@ -79,6 +81,7 @@ class WeatherThenSchedule(Task):
     request = "If it rains in Beijing tomorrow, put an indoor meeting on my calendar at 3 pm"
     answer = "Rain is forecast for Beijing tomorrow, so I added an indoor meeting at 15:00."
     categories = ("api", "schedule")
+    last_tool = "schedule_add_event"
     needs: ClassVar = {"weather forecast": {"weather_query"}, "add meeting to calendar": {"schedule_add_event"}}
 
     def prepare(self) -> None:
@@ -103,6 +106,7 @@ class BatchMail(Task):
     request = "Email every customer whose order is late to apologise"
     answer = "I sent an apology to each customer with a late order."
     categories = ("order", "message")
+    last_tool = "mail_send_batch"
     needs: ClassVar = {"list late orders": {"order_query_list"}, "send email to everyone in list": {"mail_send_batch"}}
 
     def prepare(self) -> None:

@@ -6,13 +6,13 @@ from skillway.graph.asking import ask_model
 from skillway.graph.calling import announce, finish, finishing, prepare, run_skill
 from skillway.graph.errors import Halt, ModelError
 from skillway.graph.models.base import Question
-from skillway.graph.prompts import FIND_SKILLS
 from skillway.graph.references import load
 from skillway.graph.services import Services
 from skillway.graph.state import CallTask
+from skillway.graph.tools import BUILT_IN, FIND_SKILLS
 from skillway.graph.workflows import open_workflow
 from skillway.graph.writes import perform
-from skillway.library.results import CallRefused, error_code, failure, success
+from skillway.library.results import CallRefused, Result, error_code, failure, success
 from skillway.library.workflow import PROMPT
 from skillway.store.calls import Call
 
@@ -28,8 +28,9 @@ def execute(task: CallTask, services: Services) -> None:
             perform(services, call)
         elif call.skill == PROMPT and call.parent:
             _prompt(services, call)
-        elif call.skill == FIND_SKILLS and call.turn and not call.version:
-            _find_skills(services, call)
+        elif call.skill in BUILT_IN and call.turn and not call.version:
+            # The rows that `show_rows` asks for are stored already, and reach the model with its next turn.
+            finish(services, call, _find_skills(services, call) if call.skill == FIND_SKILLS else success())
         else:
             _read(services, call)
     except CallRefused as refusal:
@@ -76,9 +77,9 @@ def _prompt(services: Services, call: Call) -> None:
         finish(services, call, success({"text": reply.text}))
 
 
-def _find_skills(services: Services, call: Call) -> None:
+def _find_skills(services: Services, call: Call) -> Result:
     task = " ".join(str(value) for value in call.args.values())
     route = services.router().route(task)
     names = list(route.shortlist) or [name for name, _ in route.candidates[:_SKILLS_FOUND]]
     message = "These are now among your tools." if route.shortlist else "None fits well. The nearest are now offered."
-    finish(services, call, success({"skills": names}, message))
+    return success({"skills": names}, message)

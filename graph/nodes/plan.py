@@ -1,53 +1,44 @@
 """Yields the next calls: a workflow's ready steps, or whatever the model asks for."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from langgraph.types import Command
 
 from skillway.graph.alerts import alert
 from skillway.graph.asking import ask_model
-from skillway.graph.calling import in_words
-from skillway.graph.conversation import guidance, opening, own_calls, turns_so_far
+from skillway.graph.conversation import guidance, opening, own_calls, passing_rows, turns_so_far
+from skillway.graph.direct import plan_plain_request
+from skillway.graph.endings import after_direct_call, after_final_call, so_far
 from skillway.graph.errors import Halt, ModelError
 from skillway.graph.events import recorded
 from skillway.graph.models.base import Question, Reply
-from skillway.graph.phrases import phrase
-from skillway.graph.prompts import FIND_SKILLS_TOOL, plan_prompt
+from skillway.graph.phrases import is_chinese, phrase
+from skillway.graph.prompts import plan_prompt
 from skillway.graph.services import Services
 from skillway.graph.state import Ending, State
+from skillway.graph.tasks import categories_left
 from skillway.graph.tool_calls import plan_tool_calls
+from skillway.graph.tools import FIND_SKILLS_TOOL, SHOW_ROWS, SHOW_ROWS_TOOL, as_tool
 from skillway.graph.without_model import plan_without_model
 from skillway.graph.workflows import advance_workflows
-from skillway.library.results import error_code
 from skillway.store.calls import Call
 from skillway.store.runs import RunRow
 
 
 def plan(state: State, services: Services) -> Command[Literal["check", "answer"]]:
     run = services.store.runs.get(state["run_id"])
-    calls = advance_workflows(services, run.id)
-    if not all(call.finished for call in calls):
+    calls = own_calls(advance_workflows(services, run.id))
+    if not all(call.finished for call in calls) or (not calls and plan_plain_request(services, run)):
         return Command(goto="check")
-    calls = own_calls(calls)
     if calls and calls[0].turn == 0:
-        ending: Ending | None = _result_as_ending(services, calls[0])
+        ending: Ending | None = after_direct_call(services, calls[0])
     elif services.model:
-        ending = _model_turn(services, run, state["shortlist"], calls)
+        ending = after_final_call(services, run, calls) or _model_turn(services, run, state["shortlist"], calls)
     elif calls:
-        raise Halt(
-            f"This run began with a model, and needs one to go on. Set SKILLWAY_MODEL. So far:\n{_so_far(calls)}"
-        )
+        raise Halt(f"This run began with a model, and needs one to go on. Set SKILLWAY_MODEL. So far:\n{so_far(calls)}")
     else:
         ending = plan_without_model(services, run)
     return Command(update={"ending": ending}, goto="answer" if ending else "check")
-
-
-def _result_as_ending(services: Services, call: Call) -> Ending:
-    code = error_code(call.result)
-    notes = [note["text"] for note in recorded(services, call.run, "note")]
-    answer = "\n\n".join([in_words(call.result).strip() or f"{call.skill} is done.", *notes])
-    status = "done" if code is None else "stopped" if code == "rejected" else "failed"
-    return {"status": status, "answer": answer, "data": None}
 
 
 def _model_turn(services: Services, run: RunRow, shortlist: list[str], calls: list[Call]) -> Ending | None:
@@ -62,14 +53,11 @@ def _model_turn(services: Services, run: RunRow, shortlist: list[str], calls: li
             skill.instructions_only for skill in filter(None, map(services.library.find, shortlist[:1]))
         )
         note = "" if worked else f"\n\n{phrase('nothing_done', text)}"
-        return {"status": "done", "answer": (reply.text or _so_far(calls)) + note, "data": None}
+        return {"status": "done", "answer": (reply.text or so_far(calls)) + note, "data": None}
     if steps >= limit:
         alert(services, run.id, "step_limit", f"Stopped at the limit of {limit} steps.", calls)
-        return {
-            "status": "stopped",
-            "answer": f"{phrase('step_limit', text, steps=limit)}\n{_so_far(calls)}",
-            "data": None,
-        }
+        answer = f"{phrase('step_limit', text, steps=limit)}\n{so_far(calls)}"
+        return {"status": "stopped", "answer": answer, "data": None}
     plan_tool_calls(services, run, steps + 1, reply)
     return None
 
@@ -81,11 +69,15 @@ def _ask(services: Services, run: RunRow, shortlist: list[str], calls: list[Call
         *opening(services, run),
         *turns_so_far(services, run, calls, guided={chosen}),
     ]
-    tools = [skill.tool_schema(advanced=False) for name in shortlist if (skill := services.library.find(name))]
+    return ask_model(services, run.id, "plan", Question(messages, _tools(services, run, shortlist, calls)), shown=True)
+
+
+def _tools(services: Services, run: RunRow, shortlist: list[str], calls: list[Call]) -> list[dict[str, Any]]:
+    chinese, left = is_chinese(run.request["text"]), categories_left(services, run.id, calls)
+    skills = filter(None, map(services.library.find, shortlist))
+    tools = [as_tool(skill, chinese=chinese, may_end=left <= {skill.category}) for skill in skills]
     if len(tools) < len(services.library.offered()):
         tools.append(FIND_SKILLS_TOOL)
-    return ask_model(services, run.id, "plan", Question(messages, tools), shown=True)
-
-
-def _so_far(calls: list[Call]) -> str:
-    return "\n".join(f"- {call.skill}: {in_words(call.result)[:500] or call.status}" for call in calls)
+    if passing_rows(services, calls) and SHOW_ROWS not in services.library:
+        tools.append(SHOW_ROWS_TOOL)
+    return tools

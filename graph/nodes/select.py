@@ -4,9 +4,9 @@ from collections import Counter
 
 from skillway.graph.conversation import MANY_CALLS, own_calls
 from skillway.graph.events import recorded
-from skillway.graph.prompts import FIND_SKILLS
 from skillway.graph.services import Services
 from skillway.graph.state import State
+from skillway.graph.tools import FIND_SKILLS
 from skillway.library.requires import prerequisites
 
 MAX_SHORTLIST = 10

@@ -200,11 +200,11 @@ def test_a_model_chooses_paths_only_in_the_workspace_or_where_the_user_pointed(
     assert all("workspace" in result["suggestion"] for result in results(model.requests[1])[3:])
 
 
-def test_the_weekly_report_takes_three_model_calls(model, workspace):
+def test_a_model_plans_a_report_with_details(model, workspace):
     (workspace / "log.csv").write_bytes(SAMPLE.read_bytes())
-    model.script = [calls(("weekly_report", {"files": ["log.csv"]})), "The team worked.", "It is ready."]
-    run = skillway("run", "Make this week's report from log.csv", "--json").json
-    assert (run["status"], run["usage"]["model_calls"], run["alerts"]) == ("done", 3, [])
+    model.script = [calls(("weekly_report", {"files": ["log.csv"], "lang": "en", "final": True})), "The team worked."]
+    run = skillway("run", "Make this week's report from log.csv in English", "--json").json
+    assert (run["status"], run["usage"]["model_calls"], run["alerts"]) == ("done", 2, [])
     assert all(Path(file).parent == workspace for file in run["data"]["files"])
 
 

@@ -16,8 +16,8 @@ def log(workspace):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["Make the weekly report from team log.csv."], "No model is set"),
-        (["用team log.csv生成本周周报"], "未设置模型"),
+        (["Make the weekly report from team log.csv in French."], "No model is set"),
+        (["用team log.csv生成上周周报"], "未设置模型"),
         (["write the weekly report", "--file", "team log.csv"], "week"),
     ],
 )

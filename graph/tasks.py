@@ -1,0 +1,16 @@
+"""What the router found in a request, against what has been done."""
+
+from skillway.graph.events import recorded
+from skillway.graph.services import Services
+from skillway.store.calls import Call
+
+
+def categories_left(services: Services, run_id: str, calls: list[Call]) -> set[str]:
+    """The categories of the request's tasks in which no call has succeeded yet."""
+
+    def categories(names: list[str | None]) -> set[str]:
+        return {skill.category for name in names if name and (skill := services.library.find(name))}
+
+    route = recorded(services, run_id, "route")[-1]
+    asked = categories([route["skill"], *(name for _, name in route["parts"])])
+    return asked - categories([call.skill for call in calls if call.status == "success"])
