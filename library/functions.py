@@ -59,12 +59,16 @@ def schema_from_hints(function: Callable[..., Any]) -> dict[str, Any]:
 def object_schema(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Takes a whole JSON Schema, or fields as in SKILL.md."""
     if parameters.get("type") == "object" or isinstance(parameters.get("properties"), dict):
-        return {"type": "object", "properties": {}, **parameters}
-    typed = {name: schema for name, schema in parameters.items() if isinstance(schema, dict)}
+        return {"type": "object", **parameters, "properties": _field_schemas(parameters.get("properties") or {})}
+    required = [name for name, schema in parameters.items() if isinstance(schema, dict) and "default" not in schema]
+    return {"type": "object", "properties": _field_schemas(parameters), "required": required}
+
+
+def _field_schemas(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Always mappings, also for prose and for JSON Schema's bare `true`."""
     return {
-        "type": "object",
-        "properties": {name: typed.get(name, {"description": str(prose)}) for name, prose in parameters.items()},
-        "required": [name for name, schema in typed.items() if "default" not in schema],
+        name: field if isinstance(field, dict) else {"description": field} if isinstance(field, str) else {}
+        for name, field in fields.items()
     }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillway.library.content import Content
+from skillway.library.functions import object_schema
 from skillway.library.spec import DEFAULT_TIMEOUT, AutoExec, LoadError, Skill
 from skillway.library.workflow_file import read_workflow
 from skillway.library.yaml_text import FrontMatter
@@ -168,7 +169,7 @@ class _Keys:
         if not isinstance(fields, dict):
             raise self.error("`input` must name its fields", "Write one `name: {type: string}` line for each", "input")
         if fields.get("type") == "object" and isinstance(fields.get("properties"), dict):
-            return fields
+            return object_schema(fields)
         properties, required = {}, []
         for name, schema in fields.items():
             if isinstance(schema, dict):

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _SHALLOW_KEYWORDS = {"type", "description", "default", "advanced"}
 _PATH_FORMATS = ("path", "file-path", "directory-path")
+_COMBINERS = ("anyOf", "oneOf", "allOf")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def check_arguments(skill: Skill, given: Mapping[str, Any], workspace: Path) -> 
         if name not in dropped and (value is not None or name in skill.required)
     }
     visible = {name: _stand_in(value) for name, value in arguments.items()}
-    if errors := list(validator_of(skill).iter_errors(visible)):
+    if errors := _faults(skill, visible):
         causes = "; ".join(_describe(error) for error in errors[:5])
         unknown = f" Unknown arguments: {', '.join(dropped)}." if dropped else ""
         raise CallRefused("invalid_arguments", f"Wrong arguments for {skill.name}: {causes}.{unknown}", _usage(skill))
@@ -59,7 +61,7 @@ def check_arguments(skill: Skill, given: Mapping[str, Any], workspace: Path) -> 
         if name not in arguments and "default" in schema:
             arguments[name] = copy.deepcopy(schema["default"])
         if name in arguments:
-            arguments[name] = _map_paths(arguments[name], schema, absolute, skill.parameters.get("$defs", {}))
+            arguments[name] = _map_paths(arguments[name], schema, absolute, skill.parameters)
     return Checked(arguments, paths, dropped)
 
 
@@ -73,7 +75,8 @@ def absolute_path(path: str | os.PathLike[str], workspace: Path) -> str:
 
 
 def alternatives(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    return [schema, *schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    options = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    return [schema, *(option for option in options if isinstance(option, dict))]
 
 
 def types_of(schema: Mapping[str, Any]) -> list[str]:
@@ -103,17 +106,42 @@ def from_text(schema: Mapping[str, Any], text: str) -> Any:
     return value
 
 
-def _map_paths(value: Any, schema: Mapping[str, Any], change: Callable[[str], str], named: Mapping[str, Any]) -> Any:
-    for option in alternatives(schema):
-        if target := named.get(option.get("$ref", "").removeprefix("#/$defs/")):
-            value = _map_paths(value, target, change, named)
-        elif isinstance(value, dict) and (inner := option.get("properties")):
-            value = {key: _map_paths(item, inner.get(key, {}), change, named) for key, item in value.items()}
-    if isinstance(value, str) and is_path(schema):
-        return change(value)
-    if isinstance(value, list) and (items := {"format": "path"} if is_path(schema) else item_schema(schema)):
-        return [_map_paths(item, items, change, named) for item in value]
-    return value
+def _map_paths(value: Any, schema: Any, change: Callable[[str], str], whole: Mapping[str, Any]) -> Any:
+    """Changes each text that any part of the schema marks as a path, however deep it lies."""
+    if not (schema and isinstance(schema, dict)):
+        return value
+    for part in (_referred_to(schema, whole), *(part for key in _COMBINERS for part in schema.get(key, ()))):
+        value = _map_paths(value, part, change, whole)
+    marked = schema.get("format") in _PATH_FORMATS
+    if isinstance(value, dict):
+        named, others = schema.get("properties", {}), schema.get("additionalProperties")
+        return {key: _map_paths(item, named.get(key, others), change, whole) for key, item in value.items()}
+    if isinstance(value, list):
+        others = {"format": "path"} if marked else schema.get("items")
+        schemas = chain(schema.get("prefixItems", ()), repeat(others))
+        return [_map_paths(item, inner, change, whole) for item, inner in zip(value, schemas, strict=False)]
+    return change(value) if marked and isinstance(value, str) else value
+
+
+def _referred_to(schema: Mapping[str, Any], whole: Mapping[str, Any]) -> Any:
+    start, *keys = schema.get("$ref", "").split("/")
+    found: Any = whole if start == "#" else None
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found
+
+
+def _faults(skill: Skill, arguments: dict[str, Any]) -> list["ValidationError"]:
+    from referencing.exceptions import Unresolvable
+
+    try:
+        return list(validator_of(skill).iter_errors(arguments))
+    except Unresolvable as error:
+        raise _invalid_schema(f"has a `$ref` that leads nowhere: {error.ref}") from None
+
+
+def _invalid_schema(cause: str) -> CallRefused:
+    return CallRefused("invalid_schema", f"The skill's own schema {cause}.", "Correct `input` in its SKILL.md.")
 
 
 def _open_as_needed(value: Any, schema: Mapping[str, Any]) -> Any:
@@ -138,9 +166,7 @@ def _validator(schema_json: str) -> "Draft202012Validator":
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
-        where = ".".join(map(str, error.path))
-        message = f"The skill's own schema is invalid at {where}: {error.message}."
-        raise CallRefused("invalid_schema", message, "Correct `input` in its SKILL.md.") from None
+        raise _invalid_schema(f"is invalid at {'.'.join(map(str, error.path))}: {error.message}") from None
     formats = FormatChecker(["email"])
     formats.checks("date", ValueError)(lambda value: not isinstance(value, str) or bool(date.fromisoformat(value)))
     formats.checks("date-time", ValueError)(

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from skillway.library.context import Context
+from skillway.library.functions import object_schema
 from skillway.library.results import Result, failure
 from skillway.library.spec import Problem, Skill, lookup_key
 from skillway.store.masking import Masker
@@ -86,14 +87,10 @@ class Server:
         trusted = tool["name"] in self._entry["trusted"]
         writes = not (trusted and tool.get("annotations", {}).get("readOnlyHint"))
         schema = tool["inputSchema"] if self._entry["command"] else _without_paths(tool["inputSchema"])
-        fields = {
-            name: field if isinstance(field, dict) else {} for name, field in schema.get("properties", {}).items()
-        }
+        description = " ".join((tool.get("description") or tool.get("title") or tool["name"]).split())
         return Skill(
             name=_skill_name(f"{self.name}_{tool['name']}"),
-            description=" ".join((tool.get("description") or tool.get("title") or tool["name"]).split())[
-                :_MAX_DESCRIPTION
-            ],
+            description=description[:_MAX_DESCRIPTION],
             category=self._category,
             examples=tuple(self._entry["examples"].get(tool["name"], ())),
             # An approval is bound to the version, which follows the tool's definition, and to the settings,
@@ -103,7 +100,7 @@ class Server:
             auto_exec=trusted,
             writes=writes,
             timeout=self._entry["timeout"],
-            parameters={**schema, "properties": fields},
+            parameters=object_schema({"type": "object", **schema}),
             hooks={"run": partial(self._run, tool, writes)},
         )
 

@@ -71,8 +71,6 @@ def _schema(skill: Skill) -> Iterator[Finding]:
         yield Finding(skill.name, "error", "invalid_schema", str(refused))
         return
     for name, schema in skill.fields.items():
-        if not isinstance(schema, dict):
-            continue
         inner = [*alternatives(schema), item_schema(schema), *schema.get("properties", {}).values()]
         for key, meant in _misspelt((key for part in inner if isinstance(part, dict) for key in part), _FIELD_KEYS):
             message = f"`{key}` in the field `{name}` is no keyword, so it is ignored. Did you mean `{meant}`?"

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillway import SkillLibrary
-from skillway.library.results import as_result
+from skillway import Agent, SkillLibrary
+from skillway.library.results import as_result, error_code
 
 SHAPE = {"status", "data", "message", "error", "suggestion"}
 
@@ -32,6 +32,43 @@ def test_a_function_gets_its_schema_and_its_types_from_the_hints(workspace):
     result = library.call("order-find", {"sheet": "o.csv", "day": "2027-01-02", "colour": "red"})
     assert result["data"] == {"status": "shipped", "sheet": "o.csv", "year": 2027, "json": "a", "limit": None}
     assert "colour" in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("hint", "value"),
+    [
+        (dict[str, Path], {"a": "../a"}),
+        (tuple[int, Path], [1, "../a"]),
+        (list[dict[str, Path]] | None, [{"a": "../a"}]),
+    ],
+)
+def test_a_path_is_confined_however_deep_it_lies(workspace, hint, value):
+    library = SkillLibrary()
+
+    @library.register(description="Read.", auto_exec=True)
+    def read(files: hint):
+        return repr(files)
+
+    assert str(workspace.parent / "a") in library.call("read", {"files": value})["data"]["result"]
+    with Agent(library) as agent:
+        assert "outside the workspace" in agent.carry(agent.submit_call("read", {"files": value}, trusted=False)).answer
+
+
+@pytest.mark.parametrize(
+    ("field", "code"),
+    [
+        ("true", None),
+        ("any value", None),
+        ("{properties: {any: true}}", None),
+        ("{anyOf: [true]}", None),
+        ("{$ref: '#/nowhere'}", "invalid_schema"),
+    ],
+)
+def test_an_unusual_schema_raises_nothing(root, field, code):
+    root.add("odd", f"auto_exec: true\ninput: {{type: object, properties: {{x: {field}}}}}")
+    library = load(root)
+    assert library.export_schema()
+    assert error_code(library.call("odd", {"x": {"any": 1}})) == code
 
 
 def test_call_raises_for_an_unknown_skill_and_then_for_one_that_needs_approval():
