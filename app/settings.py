@@ -2,11 +2,12 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 import pydantic_settings
@@ -22,6 +23,8 @@ from skillway.web.config import NamedToken
 from skillway.workers.config import Schedule
 
 PREFIX = "SKILLWAY_"
+# Not urlsplit, which raises on some passwords and quotes them as it does.
+_PASSWORD = re.compile(r"\s*[\w+.-]+://[^:/]*:([^/]+)@")
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -39,7 +42,11 @@ def _known_zone(name: str) -> str:
         raise ValueError("not a time zone; use a name such as Asia/Shanghai or Europe/London") from None
 
 
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+def _absolute(path: Path | str, start: Path = Path()) -> Path:
+    return (start / os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path's raises on "~$book.xlsx"
+
+
+Location = Annotated[Path, AfterValidator(_absolute)]
 
 
 class Group(BaseModel, extra="forbid"):
@@ -109,7 +116,7 @@ class Settings(BaseSettings):
     def load(cls, config: Path | str | None = None, **overrides: Any) -> Self:
         """Reads `config`, or else the home's skillway.toml if there is one. Raises SettingsError."""
         settings = cls._validated(overrides, {}, None)
-        file = Path(config).expanduser().absolute() if config else settings.home / "skillway.toml"
+        file = _absolute(config) if config else settings.home / "skillway.toml"
         if config or os.path.exists(file):  # noqa: PTH110 - Path's raises where the home cannot be entered
             given = {name: getattr(settings, name) for name in settings.model_fields_set}
             settings = cls._validated(given, _read_toml(file), file)
@@ -174,11 +181,10 @@ class Settings(BaseSettings):
         named = [*self.custom.items(), *((name, text) for name, text in os.environ.items() if name.startswith(PREFIX))]
         hidden = [SecretStr(text) for name, text in named if isinstance(text, str) and SECRET_NAME.search(name)]
         for secret in _secrets_in([hidden, *dict(self).values()]):
-            address = urlsplit(secret) if "://" in secret and "[" not in secret else None
-            if address and address.password:
-                yield from (address.password, unquote(address.password))
+            if password := _PASSWORD.match(secret):
+                yield from (password[1], unquote(password[1]))
             # A mail server's bare address is no secret, and errors must be able to name it.
-            if not (address and address.scheme.startswith("smtp") and not address.password):
+            if "@" in secret or not secret.startswith(("smtp://", "smtps://")):
                 yield secret
 
 
@@ -204,9 +210,7 @@ def _read_toml(file: Path) -> dict[str, Any]:
     for name, field in Settings.model_fields.items():
         value = values.get(name)
         if "Path" in str(field.annotation) and isinstance(value, str | list):
-            paths = [
-                file.parent / Path(str(path)).expanduser() for path in (value if isinstance(value, list) else [value])
-            ]
+            paths = [_absolute(str(path), file.parent) for path in (value if isinstance(value, list) else [value])]
             values[name] = paths if name == "skills" else next(iter(paths), None)
     return values
 

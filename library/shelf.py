@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -111,7 +112,7 @@ class Shelf(ABC):
 
     def add_root(self, root: Path | str, *, optional: bool = False) -> None:
         """Load and watch the skill folders under `root`. A broken one is listed in `problems`."""
-        root = Path(root).expanduser().resolve()
+        root = Path(os.path.expanduser(root)).resolve()  # noqa: PTH111 - Path's raises on "~old"
         with self._lock:
             if root in self.roots:
                 return

@@ -40,6 +40,9 @@ def run_command(arguments: Sequence[str]) -> int:
         return 1
     except BrokenPipeError:
         return 1
+    except UnicodeEncodeError:
+        session.fail("An argument is not valid UTF-8. Set the terminal to UTF-8.")
+        return 2
     except Exception as error:
         from skillway.errors import USER_ERRORS
 

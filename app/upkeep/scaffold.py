@@ -18,7 +18,7 @@ from skillway.library.content import CASES_FILE
 from skillway.library.functions import schema_from_hints
 from skillway.library.results import CallRefused
 from skillway.library.skill_md import NAME
-from skillway.library.validation import alternatives, item_schema, types_of
+from skillway.library.validation import absolute_path, alternatives, item_schema, types_of
 from skillway.skill_library import SkillLibrary
 
 _SKILL_MD = """\
@@ -108,7 +108,7 @@ def new_skill(library: SkillLibrary, place: str, root: Path | None, wrap: str | 
     if not categories or not all(NAME.fullmatch(part) for part in (*categories, name)) or categories[0] == "common":
         suggestion = "Write it as orders/order_query_detail: letters, digits, `_` and `-`, in any category but common."
         raise CallRefused("invalid_name", f"`{place}` is not CATEGORY/NAME.", suggestion)
-    folder = (root or library.settings.home / "skills").expanduser().absolute().joinpath(*categories, name)
+    folder = Path(absolute_path(root or library.settings.home / "skills", Path.cwd()), *categories, name)
     if taken := library.find(name) or folder.exists():
         where = folder if taken is True else taken.origin or taken.folder or "a function"
         raise CallRefused("name_taken", f"{name} exists already: {where}.", "Choose another name.")

@@ -1,13 +1,16 @@
 import json
+import os
 import sqlite3
 import stat
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skillway import Settings, SkillLibrary
 from skillway.store.masking import Masker
 from support.commands import skillway
 
@@ -111,8 +114,6 @@ def test_masking_leaves_dates_and_figures_alone(day, moment, hours, count):
 def test_settings_come_from_the_file_under_the_environment_and_never_from_the_working_folder(
     home, workspace, monkeypatch
 ):
-    from skillway import Settings
-
     (workspace / "skillway.toml").write_text('model = "planted"')
     (workspace / ".env").write_text("SKILLWAY_MODEL=planted")
     (home / "skillway.toml").write_text(
@@ -132,6 +133,26 @@ def test_settings_come_from_the_file_under_the_environment_and_never_from_the_wo
 def test_a_wrong_setting_is_named(home, toml, words):
     (home / "skillway.toml").write_text(toml + "\n")
     assert words in skillway("runs").err
+
+
+@pytest.mark.parametrize("password", ["pa]ssword", "pa[ssword", "pa？ssword", "pa@ssword", "pa%2Fssword"])
+def test_any_password_is_masked_and_stops_no_command(monkeypatch, password):
+    monkeypatch.setenv("SKILLWAY_SMTP_URL", f"smtp://li:{password}@127.0.0.1:1")
+    assert skillway("pending").code == 0
+    assert {password, unquote(password)} <= set(Settings.load().secrets())
+
+
+def test_a_name_that_starts_with_a_tilde_is_only_a_name(workspace, monkeypatch):
+    monkeypatch.setenv("SKILLWAY_ORDERS_FILE", "~$orders.xlsx")
+    assert Settings.load().orders_file == workspace / "~$orders.xlsx"
+    assert "cannot be read" in skillway("pending", "--config", "~mine.toml").err
+    assert skillway("skills", "new", "a/b", "--root", "~old").code == 0
+    assert "b" in SkillLibrary.load("~old")
+
+
+def test_an_argument_in_another_encoding_is_named():
+    refused = skillway("trace", os.fsdecode("周报".encode("gbk")))
+    assert refused.code == 2 and "UTF-8" in refused.err
 
 
 def test_a_new_home_is_private(tmp_path, monkeypatch):
