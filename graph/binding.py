@@ -41,7 +41,8 @@ def what_changed(shown: dict[str, str], now: dict[str, str]) -> str:
 
 def preview(services: Services, prepared: Prepared) -> str:
     """Raises CallRefused where the skill can already tell that the call would fail."""
-    text = services.library.consult(prepared.skill, "preview", prepared.checked.arguments, prepared.context)
+    arguments = prepared.checked.arguments
+    text = services.library.consult(prepared.skill, "preview", arguments, prepared.context, prepared.code)
     if text is not None and not isinstance(text, str):
         text = json.dumps(text, ensure_ascii=False, indent=2)
     return harmless(services.store.masker.without_secrets(text or plain_preview(prepared)))

@@ -97,23 +97,27 @@ class Library(Shelf):
         arguments: dict[str, Any],
         context: Context,
         by_reference: Sequence[str] = (),
-        approved_code: str | None = None,
+        code: str | None = None,
     ) -> Outcome:
-        """Run a hook on checked arguments. Whether it may run is for the caller to settle first."""
+        """Run a hook on checked arguments. Whether it may run is for the caller to settle first.
+
+        `code` is the fingerprint that the caller has just taken for an approval. No other code then runs.
+        """
         if skill.hooks or skill.workflow:
             return call_hook(skill.hooks, hook, loaded(arguments), context, by_reference)
         if self.to_install(skill, arguments):
             message = f"The requirements of {skill.name} are not installed."
             return Outcome(failure("not_installed", message, f"Run `skillway skills install {skill.name}`."))
-        launch = self._launch(skill)
-        if approved_code and approved_code != (launch.code or fingerprint(skill)):
+        if code and hook == "run" and code != fingerprint(skill):
             message = f"The code of {skill.name} changed just as it was to start, so nothing ran."
             return Outcome(failure("code_changed", message, "Ask for it again."))
-        return self._workers.call(skill, launch, hook, arguments, context, by_reference)
+        return self._workers.call(skill, self._launch(skill, code), hook, arguments, context, by_reference)
 
-    def consult(self, skill: Skill, hook: Hook, arguments: dict[str, Any], context: Context) -> Any:
+    def consult(
+        self, skill: Skill, hook: Hook, arguments: dict[str, Any], context: Context, code: str | None = None
+    ) -> Any:
         """The answer of a hook that changes nothing, or None where the skill lacks it. Raises CallRefused."""
-        result = self.invoke(skill, hook, arguments, context).result
+        result = self.invoke(skill, hook, arguments, context, code=code).result
         if error := result["error"]:
             raise CallRefused(error["code"], error["message"], result["suggestion"])
         return result["data"]["value"]
@@ -152,13 +156,13 @@ class Library(Shelf):
     def close(self) -> None:
         self._workers.close()
 
-    def _launch(self, skill: Skill) -> Launch:
+    def _launch(self, skill: Skill, code: str | None = None) -> Launch:
         assert skill.content and skill.root
         packages = self.packages_of(skill)
         return Launch(
             files=(skill.content.stamp, self._scans[skill.root].shared),
             # What may need approval goes by content, read now: it runs only the very code that was approved.
-            code=None if skill.auto_exec is True else fingerprint(skill),
+            code=None if skill.auto_exec is True else code or fingerprint(skill),
             declared=tuple((name, os.environ[name]) for name in skill.env if name in os.environ),
             packages=packages.folder if packages and packages.installed else None,
             memory_mb=self.home.memory_mb,
