@@ -1,11 +1,8 @@
-"""Write new files without overwriting any, and write CSV for Excel."""
+"""Write new files without overwriting any."""
 
-import csv
 import hashlib
-import itertools
-import re
 import uuid
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from skillway.skills.common.contract import Context, SkillError
@@ -13,11 +10,6 @@ from skillway.skills.common.contract import Context, SkillError
 Writer = Callable[[Path], object]
 
 _MARK = "fresh_files"
-# Excel runs these as formulas...
-_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r]"
-# ...and rewrites these: leading zeros, ids past its 11 shown digits, and what looks like an exponent or a short date.
-_REWRITTEN = r"(?:0\d+|\d{12,}|\d+[eE]\d+|\d{1,2}[-/]\d{1,2})$"
-_needs_guard = re.compile(f"(?!-\\d+(?:\\.\\d+)?$)(?:{_FORMULA}|{_REWRITTEN})").match
 
 
 def write_fresh(folder: Path, stem: str, writers: Mapping[str, Writer], context: Context | None = None) -> list[Path]:
@@ -56,19 +48,6 @@ def recover_fresh(folder: Path, suffixes: Iterable[str], context: Context) -> li
     context.journal.mark(_MARK, [])
     _remove(drafts)
     return None
-
-
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Hashable]]) -> None:
-    """UTF-8 with the mark that Excel needs. Text that Excel would run or rewrite gets a leading apostrophe."""
-    remaining = itertools.chain([header], rows)
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write("\ufeff")
-        writer = csv.writer(file)
-        while batch := list(itertools.islice(remaining, 2_000)):
-            # Most cells repeat and few need a guard, so each distinct one is looked at once.
-            cells = set(itertools.chain.from_iterable(batch))
-            guarded: dict[Hashable, str] = {c: "'" + c for c in cells if isinstance(c, str) and _needs_guard(c)}
-            writer.writerows((map(guarded.get, row, row) for row in batch) if guarded else batch)
 
 
 def _drafts(folder: Path, suffixes: Iterable[str], context: Context | None) -> list[Path]:

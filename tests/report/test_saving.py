@@ -6,7 +6,8 @@ import docx
 import pytest
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.outputs import write_csv, write_fresh
+from skillway.skills.common.outputs import write_fresh
+from skillway.skills.common.tables.csv_text import write_csv
 from skillway.skills.report.report_save.main import run, verify
 from support.reports import report, save_context, work_log
 
@@ -42,9 +43,10 @@ def test_word_and_csv_hold_the_text_as_typed(tmp_path):
 
 def test_csv_guards_only_what_excel_would_run_or_rewrite(tmp_path):
     guarded, plain = ["=A1", " +1", "-x", "@a", "\tx", "007", "1" * 18, "1E5", "3-4"], ["中文", "-1.5", "0.5", "a=b"]
-    write_csv(tmp_path / "a.csv", ["=h"], [guarded, plain, [-2, None, 1.0, 1]])
+    write_csv(tmp_path / "a.csv", [["=h"]], [guarded, guarded], [plain], [[-2, None, 1.5]], for_excel=True)
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    assert read_csv(tmp_path / "a.csv") == [["'=h"], ["'" + cell for cell in guarded], plain, ["-2", "", "1.0", "1"]]
+    rows = [["'=h"], *(["'" + cell] * 2 for cell in guarded), *([cell] for cell in [*plain, "-2", "", "1.5"])]
+    assert read_csv(tmp_path / "a.csv") == rows
 
 
 def test_racing_writers_overwrite_nothing_and_keep_their_sets_together(tmp_path):

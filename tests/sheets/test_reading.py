@@ -5,7 +5,9 @@ import openpyxl
 import pytest
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets import read_book, read_table, workbook
+from skillway.skills.common.sheets import workbook
+from skillway.skills.common.sheets.book import read_book
+from skillway.skills.common.sheets.table import read_table
 from skillway.skills.data.excel_summary.main import run
 
 

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, Progress, collector_paused
+from skillway.skills.common.sheets.cells import Book, Progress
 from skillway.skills.common.sheets.delimited import read_delimited
 from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, check_size
+from skillway.skills.common.sheets.memory import collector_paused
 from skillway.skills.common.sheets.workbook import read_workbook
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -5,17 +5,17 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, Cell, Progress, Sheet
-from skillway.skills.common.sheets.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, check_size
+from skillway.skills.common.sheets.cells import Book, Progress, Sheet
+from skillway.skills.common.sheets.gather import gather
+from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, MAX_ROWS, check_size
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_CHUNK_ROWS = 50_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
@@ -23,26 +23,11 @@ def read_delimited(path: Path, encoding: str | None, progress: Progress) -> Book
     csv.field_size_limit(MAX_FILE_BYTES)
     text = _decode(path, encoding).removeprefix("\ufeff")
     declared = _SEPARATOR_LINE.match(text)
-    lines = io.StringIO(text[declared.end() :] if declared else text, newline="").readlines()
-    check_size(path, "lines", len(lines), MAX_ROWS)
-    if lines and lines[0].startswith("```"):
-        lines = ["\n" if line.startswith("```") else line for line in lines]
-    separator = declared[1] if declared else _find_separator(lines[:200])
-    records = _records(path, lines, separator, spaced=f'{separator} "' in text)
-    del text
-
-    columns: list[list[Cell]] = []
-    widths: list[int] = []
-    while chunk := list(islice(records, _CHUNK_ROWS)):
-        done = len(widths)
-        widths += map(len, chunk)
-        width = max(len(columns), *widths[done:])
-        check_size(path, "cells", width * len(widths), MAX_CELLS)
-        columns += ([""] * done for _ in range(width - len(columns)))
-        for column, cells in zip_longest(columns, zip_longest(*chunk, fillvalue="")):
-            column.extend(cells or [""] * len(chunk))
-        if len(lines) > _CHUNK_ROWS:
-            progress(len(widths), len(lines))
+    text = text[declared.end() :] if declared else text
+    total = text.count("\n") + text.count("\r") - text.count("\r\n") + (not text.endswith(("\n", "\r")))
+    check_size(path, "lines", total, MAX_ROWS)
+    separator = declared[1] if declared else _find_separator(list(islice(_lines(text), 200)))
+    columns, widths = gather(path, _records(path, text, separator), total, progress)
     sheet = Sheet(name="", columns=columns, merges=[], widths=widths if len(set(widths) - {0}) > 1 else [])
     return Book(path=str(path), separator=separator, date1904=False, sheets=[sheet])
 
@@ -65,6 +50,16 @@ def _decode(path: Path, encoding: str | None) -> str:
     return str(match)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """A piece at a time: all the lines at once would take several times the memory of the text."""
+    fenced, start = text.startswith("```"), 0
+    while start < len(text):
+        end = text.find("\n", start + 2**16) + 1 or len(text)
+        lines = io.StringIO(text[start:end], newline="")
+        yield from ("\n" if line.startswith("```") else line for line in lines) if fenced else lines
+        start = end
+
+
 def _find_separator(lines: list[str]) -> str:
     def fit(separator: str) -> float:
         # Splitting many rows counts for more than splitting a few of them finely.
@@ -79,8 +74,11 @@ def _find_separator(lines: list[str]) -> str:
     return "，" if all("，" in line for line in lines if line.strip()) else ","
 
 
-def _records(path: Path, lines: list[str], separator: str, spaced: bool) -> Iterator[list[str]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+def _records(path: Path, text: str, separator: str) -> Iterator[list[str]]:
+    spaced, line = f'{separator} "' in text, ""
+    reader = csv.reader(
+        (line := read for read in _lines(text)), delimiter=separator, skipinitialspace=spaced, strict=True
+    )
     start = 0
     while True:
         try:
@@ -89,13 +87,13 @@ def _records(path: Path, lines: list[str], separator: str, spaced: bool) -> Iter
                 start = reader.line_num
         except csv.Error as error:
             # A quote that runs on would swallow the rows below it. One that closes on its own line is just text.
-            if reader.line_num > start + 1 or lines[start].count('"') % 2:
+            if reader.line_num > start + 1 or line.count('"') % 2:
                 raise SkillError(
                     "bad_quote",
                     f"{path.name}, line {start + 1}: a quotation mark opens a cell and does not close it.",
                     "Close or remove that quotation mark.",
                 ) from error
-            yield next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=spaced))
+            yield next(csv.reader([line], delimiter=separator, skipinitialspace=spaced))
             start = reader.line_num
         else:
             return

@@ -9,11 +9,11 @@ from pathlib import Path
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.book import read_book
 from skillway.skills.common.sheets.cells import (
+    TOTAL,
     Book,
     Cell,
     Progress,
     Sheet,
-    collector_paused,
     column_letter,
     each,
     filled_rows,
@@ -21,13 +21,8 @@ from skillway.skills.common.sheets.cells import (
     row_texts,
     text_of,
 )
+from skillway.skills.common.sheets.memory import collector_paused
 
-TOTAL = re.compile(
-    r"(?:(?:本|全|每|当)?[周月日天]度?|工时|总)?\s*(?:合\s*计|小\s*计|总\s*计|共\s*计|累计|总和|总工时|总时长)(?:工时|时长)?"
-    r"|(?:(?:grand|sub|week|weekly|day|daily|month|monthly|overall)[ -]?)?"
-    r"totals?(?: hours| hrs| time)?|sum|summe|gesamt",
-    re.IGNORECASE,
-)
 _VALUE = re.compile(r"[-+$€£¥]?\d[\d\s.,:/%-]*")
 
 

@@ -6,9 +6,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
@@ -20,71 +22,83 @@ from python_calamine import (
 )
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, Cell, Progress, Sheet, each
+from skillway.skills.common.sheets.archive import WORKBOOK, blocks, sheet_parts
+from skillway.skills.common.sheets.cells import Book, Cell, Progress, Sheet, column_index, each, height
+from skillway.skills.common.sheets.gather import gather
 from skillway.skills.common.sheets.limits import MAX_CELLS, MAX_UNPACKED_BYTES, check_size
+from skillway.skills.common.sheets.memory import give_back_memory
+from skillway.skills.common.sheets.merges import ODS_CONTENT, ods_merges, xlsx_merges
 
-_CHUNK_ROWS = 50_000
+_LONG_SHEET = 20_000
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><[^/]')
 
 
 def read_workbook(path: Path, progress: Progress) -> Book:
     try:
-        parts = _check_archive(path) if zipfile.is_zipfile(path) else {}
-        has_merges = "content.xml" not in parts  # calamine has none for ods
-        sheets: list[Sheet] = []
-        cells = 0
-        with _open(path) as workbook:
-            for about in workbook.sheets_metadata:
-                if about.typ == SheetTypeEnum.WorkSheet:
-                    source = workbook.get_sheet_by_name(about.name, load_merged_cells=has_merges)
-                    cells += (source.end[0] + 1) * (source.end[1] + 1) if source.end else 0
-                    check_size(path, "cells", cells, MAX_CELLS)
-                    merges = [[*first, *last] for first, last in source.merged_cell_ranges] if has_merges else []
-                    sheets.append(Sheet(name=about.name, columns=_columns(source, progress), merges=merges, widths=[]))
+        starts, parts = _check_archive(path) if zipfile.is_zipfile(path) else ({}, {})
+        sheets = _read_sheets(path, parts, ODS_CONTENT in starts, progress)
     except PasswordError as error:
         raise SkillError("unreadable", f"{path.name} is locked with a password.", "Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, RuntimeError) as error:
         raise SkillError(
             "unreadable",
             f"{path.name} is damaged, or is not a workbook ({error}).",
             "Open it in a spreadsheet program and save it as xlsx or csv.",
         ) from error
-    date1904 = re.search(rb'date1904="(1|true)"', parts.get("xl/workbook.xml", b"")) is not None
+    if sum(map(height, sheets)) > _LONG_SHEET:
+        give_back_memory()
+    date1904 = re.search(rb'date1904="(1|true)"', starts.get(WORKBOOK, b"")) is not None
     return Book(path=str(path), separator="", date1904=date1904, sheets=sheets)
 
 
-def _check_archive(path: Path) -> dict[str, bytes]:
-    """Refuse what would not fit in memory before calamine allocates it. Gives the start of each part."""
+def _read_sheets(path: Path, parts: dict[str, str], is_ods: bool, progress: Progress) -> list[Sheet]:
+    sheets, cells = [], 0
+    # calamine lets go of the interpreter, so the merges are found on a second core meanwhile.
+    with ThreadPoolExecutor(1) as beside, ExitStack() as opened:
+        scan = beside.submit(lambda: ods_merges(path) if is_ods else xlsx_merges(path, parts) if parts else {})
+        workbook = opened.enter_context(_open(path, is_xlsx=bool(parts)))
+        names = [about.name for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        for name in names:
+            scanned = is_ods or name in parts
+            source = workbook.get_sheet_by_name(name, load_merged_cells=not scanned)
+            cells += (source.end[0] + 1) * (source.end[1] + 1) if source.end else 0
+            check_size(path, "cells", cells, MAX_CELLS)
+            merges = scan.result().get(name, []) if scanned else [[*a, *b] for a, b in source.merged_cell_ranges]
+            if name == names[-1] and source.height > _LONG_SHEET:
+                opened.close()  # it holds each text once more
+                give_back_memory()
+            sheets.append(Sheet(name=name, columns=_columns(path, source, progress), merges=merges, widths=[]))
+    return sheets
+
+
+def _check_archive(path: Path) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Refuse what would not fit in memory before calamine allocates it. Gives each part's start, and `sheet_parts`."""
     with zipfile.ZipFile(path) as archive:
         check_size(path, "bytes unpacked", sum(part.file_size for part in archive.infolist()), MAX_UNPACKED_BYTES)
         starts = {}
         for name in archive.namelist():
             with archive.open(name) as part:
                 starts[name] = part.read(8192)
-                declared = _DIMENSION.search(starts[name])
-                if declared and _area([declared.groups()]) > MAX_CELLS:
-                    # Formatting alone can stretch the declared range, so look at the cells that hold something.
-                    corners: list[Sequence[bytes]] = []
-                    block = starts[name]
-                    while block:
-                        if found := _FILLED_CELL.findall(block):
-                            corners += [found[-1], max(found, key=lambda cell: (len(cell[0]), cell[0]))]
-                            check_size(path, "cells", _area(corners), MAX_CELLS)
-                        block = (more := part.read(2**22)) and block[-200:] + more
-    return starts
+            declared = _DIMENSION.search(starts[name])
+            if declared and _area([declared.groups()]) > MAX_CELLS:
+                # Formatting alone can stretch the declared range, so look at the cells that hold something.
+                corners: list[Sequence[bytes]] = []
+                for found in filter(None, map(_FILLED_CELL.findall, blocks(archive, name))):
+                    corners += [found[-1], max(found, key=lambda cell: (len(cell[0]), cell[0]))]
+                    check_size(path, "cells", _area(corners), MAX_CELLS)
+        return starts, sheet_parts(archive)
 
 
 def _area(corners: Sequence[Sequence[bytes]]) -> int:
-    width = max(sum((letter - 64) * 26**place for place, letter in enumerate(cell[0][::-1])) for cell in corners)
-    return int(width * max(int(cell[1]) for cell in corners))
+    return (1 + max(column_index(cell[0].decode()) for cell in corners)) * max(int(cell[1]) for cell in corners)
 
 
-def _open(path: Path) -> CalamineWorkbook:
-    # From a stream calamine goes by the content; from a path, by the extension.
+def _open(path: Path, is_xlsx: bool) -> CalamineWorkbook:
+    # From a path calamine goes by the extension. From a stream it goes by the content, and holds copies of it all.
     try:
         with path.open("rb") as file:
-            return CalamineWorkbook.from_filelike(file)
+            return CalamineWorkbook.from_object(path if is_xlsx and path.suffix == ".xlsx" else file)
     except CalamineError as error:
         if isinstance(error, PasswordError) or not zipfile.is_zipfile(path):
             raise
@@ -97,17 +111,11 @@ def _open(path: Path) -> CalamineWorkbook:
     return CalamineWorkbook.from_filelike(repacked)
 
 
-def _columns(source: CalamineSheet, progress: Progress) -> list[list[Cell]]:
+def _columns(path: Path, source: CalamineSheet, progress: Progress) -> list[list[Cell]]:
     if source.start is None or source.end is None:
         return []
     total = source.end[0] + 1
-    columns: list[list[Cell]] = [[] for _ in range(source.width)]
-    rows = source.iter_rows(preserve_errors=True)
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        for column, cells in zip(columns, zip(*chunk, strict=True), strict=True):
-            column += _plain_column(cells)
-        if total > _CHUNK_ROWS:
-            progress(len(columns[0]), total)
+    columns, _ = gather(path, source.iter_rows(preserve_errors=True), total, progress, _plain_column)
     # iter_rows keeps the empty rows above the cells, and drops the empty columns to their left.
     margin: list[list[Cell]] = [[""] * total for _ in range(source.start[1])]
     return margin + columns

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillway.skills.common.sheets import Book, Sheet, Table, read_book
-from skillway.skills.common.sheets.cells import text_of
+from skillway.skills.common.sheets.book import read_book
+from skillway.skills.common.sheets.cells import Book, Sheet, text_of
+from skillway.skills.common.sheets.table import Table
 
 
 @dataclass

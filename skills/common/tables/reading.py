@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets import Table, read_table
-from skillway.skills.common.sheets.cells import Progress, text_of
+from skillway.skills.common.sheets.cells import TOTAL, Progress, text_of
 from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, check_size
-from skillway.skills.common.sheets.table import TOTAL
+from skillway.skills.common.sheets.table import Table, read_table
 from skillway.skills.common.tables.grid import locate
 from skillway.skills.common.tables.rows import Rows, counted, rows_from
 

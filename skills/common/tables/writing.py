@@ -1,6 +1,5 @@
 """Rows as csv, xlsx, JSON or Markdown. In each, text stays text and ids stay as typed."""
 
-import csv
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,25 +8,15 @@ import orjson
 
 from skillway.skills.common.report.markup import escape
 from skillway.skills.common.sheets.cells import each
+from skillway.skills.common.tables import csv_text
 from skillway.skills.common.tables.rows import Rows, texts
 from skillway.skills.common.tables.xlsx import write_xlsx
 
-# What a spreadsheet program would run. A signed figure and a lone dash are safe.
-_is_formula = re.compile(r"(?![-+]\d[\d.,]*(?:%|[eE][-+]?\d+)?\Z|-+\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])").match
 _is_bare = re.compile(r"[^\W_][\w.,:/@ -]*[^\W_]|[^\W_]").fullmatch
 
 
-def inert(value: str) -> str:
-    """For a csv cell, which has no type to say that it is text."""
-    return "'" + value if _is_formula(value) else value
-
-
 def write_csv(path: Path, rows: Rows) -> None:
-    # The mark tells Excel that it is UTF-8.
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write("\ufeff")
-        columns = [each(inert, [name, *texts(column)]) for name, column in rows.columns.items()]
-        csv.writer(file).writerows(zip(*columns, strict=True))
+    csv_text.write_csv(path, [[name, *texts(column)] for name, column in rows.columns.items()])
 
 
 def write_json(path: Path, rows: Rows) -> None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
-from skillway.skills.common.sheets.cells import Cell, row_texts
-from skillway.skills.common.sheets.table import TOTAL
+from skillway.skills.common.sheets.cells import TOTAL, Cell, places, row_texts, to_search
 from skillway.skills.common.worklog.block import DONE, Source, Titles
 from skillway.skills.common.worklog.column import Column, is_prose
 from skillway.skills.common.worklog.dates import dates_in, is_date, parse_date
@@ -19,7 +19,9 @@ from skillway.skills.common.worklog.vocabulary import role_of, section_of, split
 from skillway.skills.common.worklog.wording import is_sign_off, plain, work_text
 
 # A quick first look, so that only a few rows are examined cell by cell.
-_SUSPECT = re.compile(r"计|总|[:：]|tal|TAL|^(?:[Ss]um|SUM|Gesamt|[Aa]verage|平均)")
+# Each choice starts with a plain character, which lets the search skip ahead.
+_OPENINGS = ("Sum", "sum", "SUM", "Gesamt", "Average", "average", "平均")
+_SUSPECT = re.compile("|".join(["计|总|:|：|tal|TAL", *(f"{word}(?<=^{word})" for word in _OPENINGS)]))
 _AHEAD = re.compile(r"(?i)[本下]周|[今明][日天]|(?:this|next) week|tomorrow")
 _TOTAL_WORD = re.compile(r"(?i)[合小总共] ?计|汇总|总工时|总时长|平均|\b(?:sub-?|grand )?totals?\b|\baverage\b")
 _AROUND_A_TOTAL = re.compile(
@@ -27,6 +29,7 @@ _AROUND_A_TOTAL = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def is_total_label(text: str) -> bool:
     label, value = split_label(plain(text))
     label = re.sub(r" ?\(.*\)$", "", label.rstrip(":"))
@@ -127,16 +130,12 @@ def _suspects(columns: list[Column], roles: Roles, rows: Rows) -> list[int]:
     # Beyond these roles, a label is looked for only where the row has no text or no hours.
     labelled = [roles.best(role) for role in ("text", "date", "person", "project")]
     for column in {column.index: column for column in [columns[0], *labelled] if column}.values():
-        odd = {
-            cell
-            for cell in set(column.cells)
-            if isinstance(cell, str) and _SUSPECT.search(cell) and not cell[:4].isdigit()
-        }
+        odd = {cell for cell in filter(_SUSPECT.search, map(str, to_search(column.cells))) if not cell[:4].isdigit()}
         odd |= {column.name} - {""}
         if not odd.isdisjoint(column.cells):
-            found.update(at for at, cell in enumerate(column.cells) if cell in odd)
+            found.update(places(map(odd.__contains__, column.cells)))
     unread = {cell for cell in set(rows.day) if cell == "" or (isinstance(cell, str) and not is_date(cell))}
-    if roles.of["text"]:
+    if roles.of["text"] and not all(rows.text):
         found.update(at for at, text in enumerate(rows.text) if not text)
     if unread:
         rest = zip(rows.day, rows.hours, rows.text, strict=True)

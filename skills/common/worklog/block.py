@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Literal
 
@@ -48,6 +49,11 @@ class Block:
     fingerprint: list[int] = field(default_factory=list)  # of the whole row; empty outside dated tables
     stamps_are_periods: bool = False  # they place a row in a week without dating it
     header: list[str] = field(default_factory=list)
+
+    @cached_property
+    def distinct_stamps(self) -> list[Stamp]:
+        """In reading order. For use once the sheet is read."""
+        return list(filter(None, dict.fromkeys(self.stamp)))
 
     def add(
         self,

@@ -6,7 +6,8 @@ from itertools import chain, compress, repeat
 from typing import Any, cast
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, collector_paused, each
+from skillway.skills.common.sheets.cells import Book, each, kept, to_search
+from skillway.skills.common.sheets.memory import collector_paused
 from skillway.skills.common.worklog.block import DONE, Notes
 from skillway.skills.common.worklog.files import Part, read_files
 from skillway.skills.common.worklog.model import Entries, Item, ItemKind, Language, NoteCode, WorkLog
@@ -72,7 +73,7 @@ def _count(parts: list[Part], window: Window, rows_by_day: Counter[str], notes: 
         }
         if block.section != DONE and window.rule != "given" and block.shape == "table":
             inside |= {day: True for day in inside if day and day > window.last}  # a plan is dated ahead
-        keep = list(map(inside.__getitem__, part.places))
+        keep = each(inside.__getitem__, part.places)
         for at in part.repeated:
             keep[at] = False
         if block.section != DONE:
@@ -90,7 +91,7 @@ def _count(parts: list[Part], window: Window, rows_by_day: Counter[str], notes: 
 
     people = set(filter(None, records["person"]))
     dates = sorted(filter(None, set(records["date"])))
-    timed = records["hours"].count(None) < len(records["hours"])
+    timed = any(hours is not None for hours in records["hours"])
     covered = [day.isoformat() for day in period] if period and not dates else [window.first, window.last]
     return WorkLog(
         week=window.week,
@@ -131,17 +132,14 @@ def _add_entries(records: Entries, part: Part, keep: list[bool]) -> None:
     sources: dict[str, list[Any]] = {
         name: getattr(block, name) for name in ("text", "person", "hours", "project", "kind", "status", "row")
     }
-    columns: dict[str, list[Any]] = {
-        name: list(compress(values, keep)) for name, values in [*sources.items(), ("date", part.dates)]
-    }
+    columns = {name: kept(values, keep) for name, values in [*sources.items(), ("date", part.dates)]}
     odd = {hours for hours in set(columns["hours"]) if hours and not 0 < hours <= 24}
     if odd:
         rows = zip(columns["row"], columns["hours"], columns["date"], strict=True)
         unusual = {row - 1: f"{hours:g}" for row, hours, day in rows if hours in odd and (day or hours < 0)}
         part.notes.rows("hours_unusual", list(unusual), unusual.values())
-    lists = {
-        text: split_items(text) for text in set(columns["text"]) if text and may_split(text) and block.shape != "form"
-    }
+    listed = filter(may_split, to_search(columns["text"])) if block.shape != "form" else ()
+    lists = {text: split_items(text) for text in listed}
     if lists:
         split = [lists.get(text) or [text] for text in columns["text"]]
         counts = list(map(len, split))
@@ -159,10 +157,10 @@ def _add_entries(records: Entries, part: Part, keep: list[bool]) -> None:
 
 
 def _note_dates(part: Part, keep: list[bool], window: Window, dated: bool) -> None:
-    if all(keep) and None not in part.places:
+    if all(keep) and all(part.places):
         return
     block = part.block
-    sizes = each(lambda text: len(split_items(text)) if text and may_split(text) else 1, block.text)
+    sizes = each(lambda text: len(split_items(text)) if may_split(text) else 1, block.text)
     undated = [at for at, day in enumerate(part.places) if not day]
     if undated and (dated or window.rule == "given"):
         code: NoteCode = "undated_counted" if keep[undated[0]] else "undated_left_out"

@@ -39,7 +39,7 @@ class Column:
 
 
 def make_column(index: int, name: str, cells: list[Cell]) -> Column:
-    filled = [cell for cell in cells if cell != ""]
+    filled = cells if all(cells) else [cell for cell in cells if cell != ""]
     texts = map(work_text, filled[:: len(filled) // SAMPLE + 1])
     sample = [text for text in texts if text and text != name and not (len(text) < 20 and words.section_of(text))]
     return Column(index, name, cells, sample, unit=words.unit_of(name))

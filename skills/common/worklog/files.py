@@ -72,7 +72,7 @@ def _place(book: Book, file: str, logs: list[SheetLog], monday: dt.date | None, 
         for block in log.blocks:
             dates = places = timeline.days(block, log.source.notes)
             period = None
-            if block.stamps_are_periods or any(stamp and stamp.form == "week" for stamp in set(block.stamp)):
+            if block.stamps_are_periods or any(stamp.form == "week" for stamp in block.distinct_stamps):
                 dates = [None] * len(places)
             elif not any(dates) and (period := timeline.period(block)):
                 middle = period[0] + (period[1] - period[0]).days // 2 * DAY
@@ -105,4 +105,4 @@ def _mark_overlaps(files: list[list[Part]]) -> None:
             if repeated and block.section == DONE:
                 part.notes.rows("overlap_rows", [block.row[at] - 1 for at in repeated], [earlier[keys[repeated[0]]]])
             own |= dict.fromkeys(keys, part.notes.file)
-        earlier = own | earlier
+        earlier |= {key: file for key, file in own.items() if key not in earlier}

@@ -136,7 +136,7 @@ def _span(start: tuple[int | None, float | None], end: tuple[int | None, float |
 def unread_hours(roles: Roles, hours: list[float | None]) -> dict[int, str]:
     """Cells that should have given hours and did not, by position."""
     columns = roles.hours or _clocks(roles.of["start"][:1] if roles.of["end"] else [])
-    blank = [at for at, value in enumerate(hours) if value is None] if columns else []
+    blank = [at for at, value in enumerate(hours) if value is None] if columns and not all(hours) else []
     return {at: text for column in columns for at in blank if (text := work_text(column.cells[at]))}
 
 

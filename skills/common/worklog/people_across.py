@@ -13,6 +13,8 @@ _BESIDE_PEOPLE = ("text", "project", "remark", "total", "other")
 
 def read_people_across(source: Source, header: Header, end: int, titles: Titles) -> list[Block]:
     """Empty if the table is no such grid."""
+    if source.chosen or sum(map(_is_name, header.names)) < 2:
+        return []
     columns = [
         make_column(index, name, cells[header.body : end])
         for index, (name, cells) in enumerate(zip(header.names, source.sheet["columns"], strict=True))
@@ -20,7 +22,7 @@ def read_people_across(source: Source, header: Header, end: int, titles: Titles)
     days = [column for column in columns if column.share(is_date) > 0.6]
     rest = [column for column in columns if column.sample and column not in days]
     people = [column for column in rest if role_of(column.name) not in _BESIDE_PEOPLE]
-    if not days or len(people) < 2 or source.chosen or not all(map(_is_headed_by_name, people)):
+    if not days or len(people) < 2 or not all(_is_name(column.name) for column in people):
         return []
     beside = {role_of(column.name): column for column in reversed(rest) if column not in people}
     task, project = beside.get("text"), beside.get("project")
@@ -49,8 +51,8 @@ def read_people_across(source: Source, header: Header, end: int, titles: Titles)
     return [block]
 
 
-def _is_headed_by_name(column: Column) -> bool:
-    return could_be_name(plain(column.name)) and not column.name[0].islower() and not meaning(column.name)
+def _is_name(header: str) -> bool:
+    return could_be_name(plain(header)) and not header[0].islower() and not meaning(header)
 
 
 def _holds_work(column: Column) -> bool:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress, pairwise
-from typing import TypeVar
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
-from skillway.skills.common.sheets.cells import Cell, each, text_of
+from skillway.skills.common.sheets.cells import Cell, each, kept, places, text_of
 from skillway.skills.common.worklog import measures
 from skillway.skills.common.worklog.asides import Asides, Rows, find_asides
 from skillway.skills.common.worklog.block import DONE, Block, Source, Titles
@@ -18,8 +19,6 @@ from skillway.skills.common.worklog.model import NoteCode
 from skillway.skills.common.worklog.roles import Roles, assign_roles, require_log
 from skillway.skills.common.worklog.vocabulary import PERIOD, SIDE_ROLES, role_of, section_of
 from skillway.skills.common.worklog.wording import work_text
-
-T = TypeVar("T")
 
 
 def read_rows(
@@ -60,8 +59,9 @@ def read_rows(
         for name, text, spent in zip(sections, rows.text, hours, strict=True)
     ]
     blocks = [_select(whole, live, DONE)]
+    present = set(sections)
     for role in SIDE_ROLES:
-        if role in sections:
+        if role in present:
             lines = [_line(at, asides, rows, cells) if name == role else "" for at, name in enumerate(sections)]
             blocks.append(_select(whole, list(map(bool, lines)), role, lines))
         for column in roles.of[role]:
@@ -90,14 +90,14 @@ def read_rows(
         note("no_work_rows", [at for at in idle if any(text_of(column[at]) for column in cells)])
     unread = {at: text for at, text in measures.unread_hours(roles, hours).items() if sections[at] == DONE}
     note("hours_unread", list(unread), list(unread.values()))
-    if None in whole.stamp:
+    if not all(whole.stamp):
         unread = {at: work_text(rows.day[at]) for at, stamp in enumerate(whole.stamp) if not stamp and live[at]}
         note("date_unread", [at for at, text in unread.items() if text], list(filter(None, unread.values())))
     if not roles.hours:
         note("hours_from_times", [at for at, spent in enumerate(hours) if spent and live[at]])
     for column in roles.hours:
         in_days = list(map(bool, hours)) if column.unit == "days" else each(is_in_days, column.cells)
-        note("days_as_hours", [at for at in compress(range(size), in_days) if live[at]])
+        note("days_as_hours", [at for at in places(in_days) if live[at]])
     ignored = _ignored(columns, roles, dates)
     source.notes.add("columns_ignored", len(ignored), ignored)
     return [block for block in blocks if block.row]
@@ -146,7 +146,7 @@ def _undo_merges(source: Source, header: Header, columns: list[Column], roles: R
 
 def _fill_down(rows: Rows, asides: Asides, titles: Titles, roles: Roles) -> list[int]:
     """Give blank names and days the value above them. Returns the rows that took one."""
-    if None not in rows.person and "" not in rows.person and "" not in rows.day:
+    if all(rows.person) and "" not in rows.day:
         return []
     inherited = []
     person: str | None = None
@@ -223,18 +223,10 @@ def _line(at: int, asides: Asides, rows: Rows, cells: list[list[Cell]]) -> str:
 
 
 def _select(whole: Block, keep: list[bool], section: str, texts: list[str] | None = None) -> Block:
-    def kept(values: list[T]) -> list[T]:
-        return list(compress(values, keep))
-
-    return Block(
-        section,
-        "table",
-        whole.titles,
-        *(kept(whole.row), kept(texts or whole.text), kept(whole.person), kept(whole.stamp), kept(whole.hours)),
-        *(kept(whole.project), kept(whole.kind), kept(whole.status), kept(whole.fingerprint)),
-        stamps_are_periods=whole.stamps_are_periods,
-        header=whole.header,
-    )
+    whole = replace(whole, section=section, text=texts or whole.text)
+    names = ("row", "text", "person", "stamp", "hours", "project", "kind", "status", "fingerprint")
+    columns: dict[str, Any] = {name: kept(getattr(whole, name), keep) for name in names}
+    return replace(whole, **columns)
 
 
 def _ignored(columns: list[Column], roles: Roles, dates: Column | None) -> list[str]:

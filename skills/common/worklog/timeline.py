@@ -69,10 +69,10 @@ class Timeline:
         """The ISO date of each row."""
         period = self.period(block)
         start = period[0] if period else self.monday
-        table: dict[Stamp | None, str | None] = {}
-        for stamp in set(block.stamp):
-            day = self.day(stamp) if stamp else None
-            if stamp and stamp.form == "weekday" and start:
+        table: dict[Stamp | None, str | None] = {None: None}
+        for stamp in block.distinct_stamps:
+            day = self.day(stamp)
+            if stamp.form == "weekday" and start:
                 day = start + (stamp.first - start.weekday()) % 7 * DAY
                 if period and day > period[1]:  # a title from Tuesday to Friday still has its Monday before it
                     day = monday_of(period[1]) + stamp.first * DAY
@@ -89,7 +89,7 @@ class Timeline:
 
 def settle(book: Book, file: str, blocks: list[Block], monday: dt.date | None, order: str | None) -> Timeline:
     timeline = Timeline(file, book["date1904"], monday)
-    stamps = list(dict.fromkeys(stamp for block in blocks for stamp in dict.fromkeys(block.stamp) if stamp))
+    stamps = list(dict.fromkeys(stamp for block in blocks for stamp in block.distinct_stamps))
     lines = [" ".join(row_texts(sheet, row)) for sheet in book["sheets"] for row in range(min(height(sheet), 8))]
     titled = [stamp for block in blocks for stamp in block.titles.period]
     timeline.order = _order(file, stamps, titled, order)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from skillway.skills.common.sheets.cells import Cell, text_of
 
@@ -45,6 +46,7 @@ _SIGN_OFF = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def plain(cell: Cell) -> str:
     """Without full-width forms and stray spaces. This is also how names are normalised."""
     return _GAP_IN_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", text_of(cell)).split()))
@@ -76,7 +78,7 @@ def could_be_name(text: str) -> bool:
 
 
 def may_split(text: str) -> bool:
-    return text[:1] in "1１(（①" or PART_BREAK in text
+    return text.startswith(("1", "１", "(", "（", "①")) or PART_BREAK in text
 
 
 def split_items(text: str) -> list[str]:

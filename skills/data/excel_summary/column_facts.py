@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from skillway.skills.common.sheets import Cell
+from skillway.skills.common.sheets.cells import Cell
 
 # A leading zero or more than 15 digits marks an id, which is not for adding up.
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3})+|(?=\.))(?:\.\d+)?(?:[eE][-+]?\d\d?)?")

@@ -2,8 +2,10 @@ from pathlib import Path
 from typing import Any
 
 from skillway.skills.common.contract import Context, success
-from skillway.skills.common.sheets import read_book, read_table
-from skillway.skills.common.sheets.cells import collector_paused
+from skillway.skills.common.sheets.book import read_book
+from skillway.skills.common.sheets.memory import collector_paused
+from skillway.skills.common.sheets.packing import map_book, pack
+from skillway.skills.common.sheets.table import read_table
 from skillway.skills.data.excel_summary.column_facts import describe
 
 PREVIEW_ROWS = 100
@@ -14,7 +16,10 @@ def run(input_data: dict[str, Any], context: Context | None = None) -> dict[str,
     progress = context.progress if context else None
     if input_data.get("raw"):
         book = read_book(path, encoding, progress)
-        return success({"sheets": [sheet["name"] for sheet in book["sheets"]], "tables": book}, f"Read {path.name}.")
+        return success(
+            {"sheets": [sheet["name"] for sheet in book["sheets"]], "tables": map_book(pack, book)},
+            f"Read {path.name}.",
+        )
 
     table = read_table(path, input_data.get("sheet"), encoding, progress)
     with collector_paused():

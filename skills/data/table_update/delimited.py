@@ -8,8 +8,8 @@ import re
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import height
 from skillway.skills.common.sheets.delimited import guess_text
+from skillway.skills.common.tables import csv_text
 from skillway.skills.common.tables.rows import Value, text
-from skillway.skills.common.tables.writing import inert
 from skillway.skills.data.table_update.plan import Plan, address
 
 
@@ -70,5 +70,4 @@ def _records(content: str, separator: str) -> list[str]:
 
 
 def _field(value: Value, separator: str) -> str:
-    typed = inert(text(value))
-    return '"' + typed.replace('"', '""') + '"' if {separator, '"', "\r", "\n"} & set(typed) else typed
+    return csv_text.field(separator, False, text(value))

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from skillway.skills.common.sheets.cells import column_index
 from skillway.skills.common.tables.xlsx import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
-from skillway.skills.data.table_update.plan import column_index
 
 # A cell of any sheet: the sheet's name in lower case, the row from 1 and the column from 0.
 Spot = tuple[str, int, int]

@@ -1,6 +1,5 @@
 """Which cells a request changes, and the diff that a person approves."""
 
-import functools
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -8,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets import Cell, Table, read_table
-from skillway.skills.common.sheets.cells import column_letter, each, height, text_of
+from skillway.skills.common.sheets.cells import Cell, column_index, column_letter, each, height, text_of
+from skillway.skills.common.sheets.table import Table, read_table
 from skillway.skills.common.tables.grid import Grid, locate
 from skillway.skills.common.tables.rows import Value, counted, find_column, folded, rows_from, text
 from skillway.skills.common.tables.xlsx import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, PLAIN_NUMBER
@@ -78,11 +77,6 @@ def make_plan(input_data: dict[str, Any]) -> Plan:
 
 def address(row: int, column: int) -> str:
     return f"{column_letter(column)}{row}"
-
-
-@functools.cache
-def column_index(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper()))) - 1
 
 
 def parse_address(name: str) -> Place:

@@ -4,8 +4,9 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 
+from skillway.skills.common.sheets.cells import column_index
 from skillway.skills.data.table_update.formulas import Formula
-from skillway.skills.data.table_update.plan import Place, column_index
+from skillway.skills.data.table_update.plan import Place
 
 _ROW_NUMBER = re.compile(r'<row\b[^>]*?\sr="(\d+)"')
 _ROW_TAG = re.compile(r"([^>]*?)/?>")

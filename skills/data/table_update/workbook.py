@@ -2,12 +2,12 @@
 
 import html
 import io
-import posixpath
 import re
 import zipfile
 from collections import defaultdict
 
 from skillway.skills.common.contract import SkillError
+from skillway.skills.common.sheets.archive import WORKBOOK, links, sheet_parts
 from skillway.skills.common.sheets.cells import column_letter
 from skillway.skills.common.tables.rows import Value, text
 from skillway.skills.common.tables.xlsx import MAX_SHEET_ROWS, PLAIN_NUMBER, serial, text_cell, value_cell
@@ -15,7 +15,6 @@ from skillway.skills.data.table_update.formulas import Formula, shifted, stale
 from skillway.skills.data.table_update.plan import Place, Plan, address, parse_address
 from skillway.skills.data.table_update.sheet_xml import SheetXml, UnusualXml, attribute, formulas_in
 
-_WORKBOOK = "xl/workbook.xml"
 # The elements that the schema puts after calcPr.
 _AFTER_CALCULATION = re.compile(
     r"<(?:oleSize|customWorkbookViews|pivotCaches|smartTag|webPublish|fileRecoveryPr|extLst|/workbook>)"
@@ -48,14 +47,12 @@ class WorkbookEdit:
         return packed.getvalue()
 
     def _edit(self) -> None:
-        plan, workbook = self._plan, self._read(_WORKBOOK)
-        links = self._links(_WORKBOOK)
-        tags = re.findall(r"<sheet\b[^>]*>", workbook)
-        parts = {attribute(tag, "name"): links[attribute(tag, r"\w+:id")] for tag in tags}
+        plan, workbook = self._plan, self._read(WORKBOOK)
+        parts = sheet_parts(self._archive)
         own = parts[plan.table.sheet]
         xml = self._read(own)
         sheet = SheetXml(xml)
-        tables = [part for part in self._links(own).values() if "/tables/" in part]
+        tables = [part for part in links(self._archive, own).values() if "/tables/" in part]
         formulas = [formula for name, part in parts.items() for formula in formulas_in(self._read(part), name)]
         own_formulas = {f.spot[1:]: f for f in formulas if f.spot[0] == plan.table.sheet.lower()}
         new = {(row, c): v for row, cells in enumerate(plan.added, plan.last_row + 1) for c, v in cells.items()}
@@ -74,7 +71,7 @@ class WorkbookEdit:
                 self._parts[part] = str(edited)
         self.stale = len(outdated) + len(written) - len(plan.changes | new)
         if self.stale:
-            self._parts[_WORKBOOK] = _recalculating(workbook)
+            self._parts[WORKBOOK] = _recalculating(workbook)
 
     def _check(self, xml: str, tables: list[str], formulas: dict[Place, Formula], values: dict[Place, Value]) -> None:
         plan = self._plan
@@ -163,13 +160,6 @@ class WorkbookEdit:
 
     def _read(self, part: str) -> str:
         return self._archive.read(part).decode()
-
-    def _links(self, part: str) -> dict[str, str]:
-        folder, name = posixpath.split(part)
-        file = f"{folder}/_rels/{name}.rels"
-        tags = re.findall(r"<Relationship\b[^>]*>", self._read(file)) if file in self._archive.namelist() else []
-        inside = {attribute(tag, "Id"): attribute(tag, "Target") for tag in tags if "TargetMode" not in tag}
-        return {key: posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for key, target in inside.items()}
 
     def _no_room(self, row: int) -> SkillError:
         cause = f"has no room for new rows: row {row} is in use, and moving it could break formulas"

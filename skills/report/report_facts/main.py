@@ -1,12 +1,14 @@
 """Compute every figure of the report. This is the one step that goes through all the entries."""
 
 import random
+from itertools import groupby
 from typing import Any, get_args
 
 from skillway.skills.common.contract import success
 from skillway.skills.common.report.facts import Facts
 from skillway.skills.common.report.markup import clip
 from skillway.skills.common.report.words import Words
+from skillway.skills.common.sheets.packing import map_table, unpack
 from skillway.skills.common.worklog.model import Entries, ItemKind
 from skillway.skills.report.report_facts.digest import prompt
 from skillway.skills.report.report_facts.tally import MAX_PEOPLE, NAME_LENGTH, TEXT_LENGTH, Tally
@@ -16,8 +18,9 @@ KEYWORD_TEXTS = 1_000
 
 
 def run(input_data: dict[str, Any]) -> dict[str, Any]:
-    facts = _facts(input_data)
-    texts = input_data["records"]["text"]
+    records: Entries = map_table(unpack, input_data["records"])
+    facts = _facts(input_data, records)
+    texts = records["text"]
     if len(texts) > KEYWORD_TEXTS:
         texts = random.Random(0).sample(texts, KEYWORD_TEXTS)
     return success(
@@ -31,8 +34,7 @@ def run(input_data: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _facts(log: dict[str, Any]) -> Facts:
-    records: Entries = log["records"]
+def _facts(log: dict[str, Any], records: Entries) -> Facts:
     language = log.get("lang") or log["language"]
     tally = Tally(records, Words(language))
     groups, other_groups = tally.groups()
@@ -40,7 +42,7 @@ def _facts(log: dict[str, Any]) -> Facts:
     items = {
         kind: tally.listing([item for item in log["items"] if item["kind"] == kind]) for kind in get_args(ItemKind)
     }
-    sources = dict.fromkeys(zip(records["file"], records["sheet"], strict=True))
+    sources = dict.fromkeys(source for source, _ in groupby(zip(records["file"], records["sheet"], strict=True)))
     sources.update(dict.fromkeys((item["file"], item["sheet"]) for item in log["items"]))
     return {
         "language": language,

@@ -1,13 +1,16 @@
 """Add up a week's entries by group, task, person and day, keeping as much as a person will read."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from itertools import compress
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
 
 from skillway.skills.common.report.facts import Group, Grouping, Listing, Person, Place, Share, Sourced, Task
 from skillway.skills.common.report.markup import clip
 from skillway.skills.common.report.words import Words
+from skillway.skills.common.sheets.cells import places
 from skillway.skills.common.worklog.model import Entries, Item
 from skillway.skills.report.report_facts.kinds import guess_kinds
 
@@ -24,6 +27,13 @@ NAME_LENGTH = 80
 
 Key = TypeVar("Key")
 Origin = tuple[str, str, int]
+Name = str | None
+
+
+class Total(NamedTuple):
+    hours: float
+    entries: int
+    timed: bool  # some of the entries have hours
 
 
 def _buckets(keys: Iterable[Key], indexes: Iterable[int]) -> dict[Key, list[int]]:
@@ -33,17 +43,24 @@ def _buckets(keys: Iterable[Key], indexes: Iterable[int]) -> dict[Key, list[int]
     return buckets
 
 
+def _heaviest(weights: dict[Key, float], limit: int) -> list[Key]:
+    return [value for value, _ in heapq.nlargest(limit, weights.items(), key=itemgetter(1))]
+
+
 class Tally:
+    """Goes through whole columns in order: on a long log, picking out one group's rows is several times slower."""
+
     def __init__(self, records: Entries, words: Words) -> None:
         self.shortened = False
         self._records = records
         self._words = words
-        self._all = range(len(records["text"]))
         self._hours = [hours or 0.0 for hours in records["hours"]]
+        self._timed = [hours is not None for hours in records["hours"]]
         self._shared: set[int] = set()
-        self._share_row_hours()
+        if not all(self._timed):
+            self._share_row_hours()
         self.grouping, self._group_of = self._choose_grouping()
-        self._by_group = _buckets(self._group_of, self._all)
+        self._by_group = self._totals(self._group_of)
         self.group_count = len(self._by_group.keys() - {None})
 
     def groups(self) -> tuple[list[Group], Share | None]:
@@ -51,42 +68,44 @@ class Tally:
         unnamed = self._words.label("no_project" if by_project else "no_kind")
         shown, others = self._largest(self._by_group, MAX_GROUPS, "other_projects" if by_project else "other_kinds")
         texts = self._records["text"]
-        brief = sum(len(set(map(texts.__getitem__, indexes))) for _, indexes in shown) > MAX_TASKS
+        weights = self._weights(texts, self._group_of, shown)
+        brief = sum(map(len, weights.values())) > MAX_TASKS
         limit = max(3, TASKS_WHEN_SHORTENED // max(len(shown), 1)) if brief else MAX_TASKS
-        groups: list[Group] = []
-        for name, indexes in shown:
-            top, count = self._top(texts, indexes, limit)
-            wanted = set(top)
-            listed = [at for at in indexes if texts[at] in wanted]
-            members = _buckets(map(texts.__getitem__, listed), listed)
-            self.shortened |= count > limit
-            groups.append(
-                {
-                    **self._share(name or unnamed, indexes),
-                    "named": name is not None,
-                    "tasks": [self._task(text, members[text]) for text in top],
-                    "more_tasks": count - len(top),
-                }
-            )
+        top = {name: _heaviest(weights[name], limit) for name in shown}
+        wanted = {text for tasks in top.values() for text in tasks}
+        listed = places(map(wanted.__contains__, texts))
+        members = _buckets(((self._group_of[at], texts[at]) for at in listed), listed)
+        self.shortened |= any(len(tasks) > limit for tasks in weights.values())
+        groups: list[Group] = [
+            {
+                **self._share(name or unnamed, total),
+                "named": name is not None,
+                "tasks": [self._task(text, members[name, text]) for text in top[name]],
+                "more_tasks": len(weights[name]) - len(top[name]),
+            }
+            for name, total in shown.items()
+        ]
         return groups, others
 
     def people(self) -> tuple[list[Person], Share | None]:
-        if not any(self._records["person"]):
+        names = self._records["person"]
+        if not any(names):
             return [], None
-        shown, others = self._largest(_buckets(self._records["person"], self._all), MAX_PEOPLE, "other_people")
+        shown, others = self._largest(self._totals(names), MAX_PEOPLE, "other_people")
+        groups, tasks = self._weights(self._group_of, names, shown), self._weights(self._records["text"], names, shown)
         people: list[Person] = [
             {
-                **self._share(name or self._words.label("no_person"), indexes),
-                "groups": [clip(group, NAME_LENGTH) for group in self._top(self._group_of, indexes, 3)[0] if group],
-                "tasks": [clip(text, NAME_LENGTH) for text in self._top(self._records["text"], indexes, 2)[0] if text],
+                **self._share(name or self._words.label("no_person"), total),
+                "groups": [clip(group, NAME_LENGTH) for group in _heaviest(groups[name], 3) if group],
+                "tasks": [clip(text, NAME_LENGTH) for text in _heaviest(tasks[name], 2) if text],
             }
-            for name, indexes in shown
+            for name, total in shown.items()
         ]
         return people, others
 
     def days(self) -> list[Share]:
-        days = sorted(_buckets(self._records["date"], self._all).items(), key=lambda day: (not day[0], day[0]))
-        return [self._share(day or "", indexes) for day, indexes in days]
+        days = sorted(self._totals(self._records["date"]).items(), key=lambda day: (not day[0], day[0]))
+        return [self._share(day or "", total) for day, total in days]
 
     def listing(self, items: list[Item]) -> Listing:
         same = list(_buckets((item["text"] for item in items), range(len(items))).items())
@@ -118,43 +137,44 @@ class Tally:
         hours, rows = records["hours"], records["row"]
         columns = records["file"], records["sheet"], records["date"], records["person"]
         first_of: dict[int, int] = {}
-        for at in self._all[1:]:
-            if hours[at] is None and rows[at] == rows[at - 1] and all(c[at] == c[at - 1] for c in columns):
+        for at in places(not timed for timed in self._timed):
+            if at and rows[at] == rows[at - 1] and all(c[at] == c[at - 1] for c in columns):
                 first_of[at] = first_of.get(at - 1, at - 1)
         for first, rest in _buckets(first_of.values(), first_of).items():
             if total := hours[first]:
                 for at in (first, *rest):
-                    self._hours[at] = total / (1 + len(rest))
+                    self._hours[at], self._timed[at] = total / (1 + len(rest)), True
                     self._shared.add(at)
 
-    def _sum(self, indexes: list[int]) -> float:
-        return sum(map(self._hours.__getitem__, indexes))
+    def _totals(self, names: list[Name]) -> dict[Name, Total]:
+        entries = Counter(names)
+        sums = dict.fromkeys(entries, 0.0)
+        for name, hours in zip(names, self._hours, strict=True):
+            sums[name] += hours
+        timed = entries if all(self._timed) else set(compress(names, self._timed))
+        return {name: Total(sums[name], entries[name], name in timed) for name in entries}
 
-    def _share(self, name: str, indexes: list[int]) -> Share:
-        logged = any(self._records["hours"][at] is not None or at in self._shared for at in indexes)
-        hours = round(self._sum(indexes), 2) if logged else None
-        return {"name": self._clip(name, NAME_LENGTH), "hours": hours, "entries": len(indexes)}
+    def _share(self, name: str, *totals: Total) -> Share:
+        hours = round(sum(total.hours for total in totals), 2) if any(total.timed for total in totals) else None
+        return {"name": self._clip(name, NAME_LENGTH), "hours": hours, "entries": sum(t.entries for t in totals)}
 
-    def _largest(
-        self, buckets: dict[str | None, list[int]], limit: int, label: str
-    ) -> tuple[list[tuple[str | None, list[int]]], Share | None]:
-        ranked = sorted(buckets.items(), key=lambda b: (b[0] is not None, self._sum(b[1]), len(b[1])), reverse=True)
-        if len(ranked) <= limit:
-            return ranked, None
+    def _largest(self, totals: dict[Name, Total], limit: int, label: str) -> tuple[dict[Name, Total], Share | None]:
+        ranked = sorted(totals, key=lambda name: (name is not None, *totals[name][:2]), reverse=True)
+        rest = [name for name in ranked[limit // 2 :] if name is not None] if len(ranked) > limit else []
+        shown = {name: totals[name] for name in ranked}
+        if not rest:
+            return shown, None
         self.shortened = True
-        named = [bucket for bucket in ranked if bucket[0] is not None]
-        kept = limit // 2
-        rest = [at for _, indexes in named[kept:] for at in indexes]
-        return named[:kept] + ranked[len(named) :], self._share(self._words.label(label, len(named) - kept), rest)
+        return shown, self._share(self._words.label(label, len(rest)), *map(shown.pop, rest))
 
-    def _top(self, column: Sequence[Key], indexes: list[int], limit: int) -> tuple[list[Key], int]:
-        """The values with most hours, then most entries, and how many values there are."""
-        weights: dict[Key, float] = {}
-        hours, weight = self._hours, weights.get
-        for at in indexes:
-            value = column[at]
-            weights[value] = weight(value, 0.0) + hours[at] + 1e-6
-        return heapq.nlargest(limit, weights, key=weights.__getitem__), len(weights)
+    def _weights(self, values: Sequence[Key], names: list[Name], shown: Iterable[Name]) -> dict[Name, dict[Key, float]]:
+        """For each name shown, its values, weighed by their hours and then by their entries."""
+        weights: dict[Name, dict[Key, float]] = {name: {} for name in shown}
+        rows = zip(names, values, self._hours, strict=True)
+        for name, value, hours in compress(rows, map(weights.__contains__, names)):
+            own = weights[name]
+            own[value] = own.get(value, 0.0) + hours + 1e-6
+        return weights
 
     def _task(self, text: str, indexes: list[int]) -> Task:
         records = self._records
@@ -162,11 +182,12 @@ class Tally:
         latest = {records["person"][at]: status for at in in_time if (status := records["status"][at])}
         statuses = list(dict.fromkeys(latest.values()))
         self.shortened |= len(statuses) > MAX_OWNERS
+        total = Total(sum(self._hours[at] for at in indexes), len(indexes), any(self._timed[at] for at in indexes))
         origins = [(records["file"][at], records["sheet"][at], records["row"][at]) for at in indexes]
         return {
             **self._sourced(text, [records["person"][at] for at in indexes], origins),
             "statuses": [self._clip(status, NAME_LENGTH) for status in statuses[:MAX_OWNERS]],
-            "hours": self._share("", indexes)["hours"],
+            "hours": self._share("", total)["hours"],
             "shared_hours": not self._shared.isdisjoint(indexes),
             "entries": len(indexes),
         }

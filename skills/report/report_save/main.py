@@ -1,13 +1,14 @@
 """Save the report as one set of files."""
 
 from functools import partial
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Literal
 
 from skillway.skills.common.contract import Context, success
-from skillway.skills.common.outputs import Writer, recover_fresh, write_csv, write_fresh
+from skillway.skills.common.outputs import Writer, recover_fresh, write_fresh
 from skillway.skills.common.report.words import Words
+from skillway.skills.common.sheets.packing import map_table, unpack
+from skillway.skills.common.tables.csv_text import write_csv
 
 _FIELDS = ("date", "person", "project", "kind", "text", "status", "hours", "file", "sheet", "row")
 _ENTRY_ONLY = ("kind", "status", "hours")
@@ -38,15 +39,16 @@ def _writers(input_data: dict[str, Any]) -> dict[str, Writer]:
 
 
 def _write_rows(input_data: dict[str, Any], path: Path) -> None:
-    say, records, items = Words(input_data["language"]), input_data["records"], input_data["items"]
+    say, records, items = Words(input_data["language"]), map_table(unpack, input_data["records"]), input_data["items"]
     fields = [field for field in _FIELDS if any(records[field]) or (items and field not in _ENTRY_ONLY)]
     header = [say.label("task" if field == "text" else field) for field in fields]
     columns = [records[field] for field in fields]
+    said = [[None if field in _ENTRY_ONLY else item[field] for item in items] for field in fields]
     if items:
         header.append(say.label("section"))
-        columns.append(repeat(say.label("work"), len(records["text"])))
-    said = ([*(None if f in _ENTRY_ONLY else item[f] for f in fields), say.label(item["kind"])] for item in items)
-    write_csv(path, header, chain(zip(*columns, strict=True), said))
+        columns.append([say.label("work")] * len(records["text"]))
+        said.append([say.label(item["kind"]) for item in items])
+    write_csv(path, [[name] for name in header], columns, said, for_excel=True)
 
 
 def _result(paths: list[Path], input_data: dict[str, Any]) -> dict[str, Any]:
