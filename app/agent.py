@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 import orjson
 
 from skillway.library.results import CallRefused, to_json
-from skillway.run import Pending, Record, Run, read_run, run_lock
+from skillway.run import Pending, Record, Run, read_run
 from skillway.settings import Settings, open_store
 from skillway.store.calls import Call, call_id
 from skillway.store.errors import NotFound
 from skillway.store.ledger import Decision
+from skillway.store.locks import run_lock
 from skillway.store.runs import MAX_REQUEST_CHARACTERS, RunRow
 from skillway.twins import async_stream, async_twin
 

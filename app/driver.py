@@ -12,9 +12,10 @@ from skillway.graph.events import RUN_KEY, TOKENS_KEY
 from skillway.graph.places import at_hand, unpack
 from skillway.graph.services import Services
 from skillway.observers import observe
-from skillway.run import Record, read_run, run_lock
+from skillway.run import Record, read_run
 from skillway.settings import Settings
 from skillway.store.errors import Busy, StoreError
+from skillway.store.locks import run_lock
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig

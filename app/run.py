@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from skillway.graph.carrying import run_lock as run_lock
 from skillway.library.workflow import PROMPT
 from skillway.store.ledger import Approval
+from skillway.store.locks import run_lock
 from skillway.store.runs import RunRow, RunStatus
 from skillway.store.store import Store
 

@@ -8,7 +8,6 @@ from skillway.library.lineup import Rollback
 from skillway.settings import Settings, open_store
 from skillway.store.errors import StoreError
 from skillway.store.store import SQLITE_FILE, Store
-from skillway.store.versions import Corrections, Versions
 
 
 class SkillHome:
@@ -36,16 +35,16 @@ class SkillHome:
         """The last that were seen, while the database is away: whatever runs a skill needs it too, and says so."""
         try:
             if self._has_database:
-                self._rollbacks = [Rollback(**row) for row in Versions(self.store.database).rollbacks()]
+                self._rollbacks = [Rollback(**row) for row in self.store.versions.rollbacks()]
         except StoreError:
             pass
         return self._rollbacks
 
     def kept_files(self, skill: str, digest: str) -> dict[str, bytes]:
-        return Versions(self.store.database).files(skill, digest)
+        return self.store.versions.files(skill, digest)
 
     def corrections(self) -> dict[str, str | None]:
-        return Corrections(self.store.database).all() if self._has_database else {}
+        return self.store.corrections.all() if self._has_database else {}
 
     def close(self) -> None:
         with self._opening:

@@ -8,18 +8,15 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from langgraph.errors import GraphBubbleUp
+
+from skillway.graph.places import unpack
+from skillway.graph.services import Services
 from skillway.store.errors import StoreError
+from skillway.store.locks import run_lock
 from skillway.store.runs import RunRow
-
-# Every command that reads a run imports this module for `run_lock`, so it stays light.
-if TYPE_CHECKING:
-    from skillway.graph.services import Services
-
-
-def run_lock(run_id: str) -> str:
-    return f"run {run_id}"
 
 
 class _SharedLock:
@@ -29,15 +26,13 @@ class _SharedLock:
 
 
 class OutsideRuns:
-    def __init__(self, services: "Services") -> None:
+    def __init__(self, services: Services) -> None:
         self._services, self._store = services, services.store
         self._guard = threading.Lock()
         self._shared: dict[str, _SharedLock] = {}
 
-    def step(self, node: Callable[[Any, "Services"], Any], state: Any, if_finished: Callable[[RunRow], Any]) -> Any:
+    def step(self, node: Callable[[Any, Services], Any], state: Any, if_finished: Callable[[RunRow], Any]) -> Any:
         """Runs one node, or `if_finished` in its place where the run has ended elsewhere."""
-        from skillway.graph.places import unpack
-
         store, run_id = self._store, self._run_of(state)
         with self._side_by_side(run_id) if "call_id" in state else store.locks.hold(run_lock(run_id)):
             run = store.runs.get(run_id)
@@ -83,8 +78,6 @@ class OutsideRuns:
 
     @contextmanager
     def _failure_recorded(self, run_id: str) -> Iterator[None]:
-        from langgraph.errors import GraphBubbleUp
-
         try:
             yield
         except GraphBubbleUp:

@@ -6,7 +6,6 @@ from skillway.library.content import Content
 from skillway.library.library import Library
 from skillway.library.spec import Skill, lookup_key
 from skillway.store.store import Store
-from skillway.store.versions import Versions
 
 _kept: weakref.WeakKeyDictionary[Content, weakref.WeakSet[Store]] = weakref.WeakKeyDictionary()
 
@@ -15,7 +14,7 @@ def keep_version(store: Store, library: Library, skill: Skill) -> None:
     """A function's other versions are kept with it, so that any process can roll back to them."""
     if skill.content is None or store in _kept.get(skill.content, ()):
         return
-    versions, key = Versions(store.database), lookup_key(skill.name)
+    versions, key = store.versions, lookup_key(skill.name)
     if skill.folder is None:
         registered = [(other, other.content) for other in library.registered(skill.name) if other.content]
         latest = versions.of_skill(key)[-len(registered) :]
@@ -31,4 +30,4 @@ def keep_version(store: Store, library: Library, skill: Skill) -> None:
 def note_use(store: Store, library: Library, skill: Skill, call_id: str) -> None:
     if skill.content:
         keep_version(store, library, skill)
-        Versions(store.database).note_use(call_id, lookup_key(skill.name), skill.content.digest)
+        store.versions.note_use(call_id, lookup_key(skill.name), skill.content.digest)

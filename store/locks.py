@@ -13,6 +13,11 @@ from skillway.store.errors import Busy
 Fate = Literal["ended", "alive", "unsure"]
 
 
+def run_lock(run_id: str) -> str:
+    """The name of the lock that whoever carries the run holds."""
+    return f"run {run_id}"
+
+
 class Locks(ABC):
     @abstractmethod
     def hold(self, name: str, wait: float | None = None) -> AbstractContextManager[None]:

@@ -2,7 +2,6 @@
 
 import re
 
-from skillway.store import idempotency, versions
 from skillway.store.errors import StoreError
 
 MIGRATIONS: list[list[str]] = [
@@ -71,8 +70,50 @@ MIGRATIONS: list[list[str]] = [
             value TEXT NOT NULL,
             PRIMARY KEY (call, key)
         )""",
-        *versions.TABLES,
-        *idempotency.TABLES,
+        """CREATE TABLE skill_versions (
+            skill TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            version TEXT NOT NULL,
+            folder TEXT NOT NULL,
+            data TEXT NOT NULL,
+            kept_at DOUBLE PRECISION NOT NULL,
+            newest_at DOUBLE PRECISION NOT NULL,
+            PRIMARY KEY (skill, digest)
+        )""",
+        # In base64, once however many versions share a file.
+        "CREATE TABLE skill_files (hash TEXT PRIMARY KEY, content TEXT NOT NULL)",
+        """CREATE TABLE skill_uses (
+            call TEXT PRIMARY KEY REFERENCES calls (id) ON DELETE CASCADE,
+            skill TEXT NOT NULL,
+            digest TEXT NOT NULL
+        )""",
+        "CREATE INDEX skill_uses_by_skill ON skill_uses (skill)",
+        """CREATE TABLE skill_rollbacks (
+            skill TEXT PRIMARY KEY,
+            folder TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            version TEXT NOT NULL,
+            instead_of TEXT NOT NULL
+        )""",
+        # No foreign key: a correction outlives its run.
+        """CREATE TABLE route_corrections (
+            run TEXT PRIMARY KEY,
+            request_text TEXT NOT NULL,
+            skill TEXT,
+            created_at DOUBLE PRECISION NOT NULL
+        )""",
+        """CREATE TABLE remote_runs (
+            id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+            caller TEXT NOT NULL,
+            key TEXT,
+            digest TEXT NOT NULL,
+            UNIQUE (caller, key)
+        )""",
+        """CREATE TABLE notices (
+            run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            PRIMARY KEY (run, key)
+        )""",
     ],
 ]
 FORMAT_VERSION = len(MIGRATIONS)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from skillway.store.calls import Calls
+from skillway.store.corrections import Corrections
 from skillway.store.database import Database
 from skillway.store.errors import StoreError
 from skillway.store.files import Files
@@ -11,9 +12,12 @@ from skillway.store.ledger import Ledger
 from skillway.store.locks import FileLocks, Locks
 from skillway.store.log import Log, LogLevel
 from skillway.store.masking import Masker
+from skillway.store.notices import Notices
 from skillway.store.parts import PartFiles, PartRows, Parts
+from skillway.store.remote_runs import RemoteRuns
 from skillway.store.runs import Runs
 from skillway.store.sqlite import Sqlite
+from skillway.store.versions import Versions
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -54,6 +58,10 @@ class Store:
         self.runs = Runs(self.database)
         self.calls = Calls(self.database, self.files)
         self.ledger = Ledger(self.database, self.runs, self.locks)
+        self.versions = Versions(self.database)
+        self.corrections = Corrections(self.database)
+        self.remote_runs = RemoteRuns(self.database)
+        self.notices = Notices(self.database)
 
     @property
     def postgres(self) -> "Postgres":

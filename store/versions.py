@@ -1,49 +1,13 @@
-"""The kept versions of skills, which of them are rolled back to, and the routes that people corrected."""
+"""The kept versions of skills, and which of them are rolled back to."""
 
 import base64
 import hashlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from skillway.store.database import Database
-
-TABLES = [
-    """CREATE TABLE skill_versions (
-        skill TEXT NOT NULL,
-        digest TEXT NOT NULL,
-        version TEXT NOT NULL,
-        folder TEXT NOT NULL,
-        data TEXT NOT NULL,
-        kept_at DOUBLE PRECISION NOT NULL,
-        newest_at DOUBLE PRECISION NOT NULL,
-        PRIMARY KEY (skill, digest)
-    )""",
-    # In base64, once however many versions share a file.
-    "CREATE TABLE skill_files (hash TEXT PRIMARY KEY, content TEXT NOT NULL)",
-    """CREATE TABLE skill_uses (
-        call TEXT PRIMARY KEY REFERENCES calls (id) ON DELETE CASCADE,
-        skill TEXT NOT NULL,
-        digest TEXT NOT NULL
-    )""",
-    "CREATE INDEX skill_uses_by_skill ON skill_uses (skill)",
-    """CREATE TABLE skill_rollbacks (
-        skill TEXT PRIMARY KEY,
-        folder TEXT NOT NULL,
-        digest TEXT NOT NULL,
-        version TEXT NOT NULL,
-        instead_of TEXT NOT NULL
-    )""",
-    # No foreign key: a correction outlives its run.
-    """CREATE TABLE route_corrections (
-        run TEXT PRIMARY KEY,
-        request_text TEXT NOT NULL,
-        skill TEXT,
-        created_at DOUBLE PRECISION NOT NULL
-    )""",
-]
+from skillway.store.database import Database
 
 
 @dataclass(frozen=True)
@@ -61,7 +25,7 @@ class Version:
 
 
 class Versions:
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         self._db = database
 
     def keep(self, skill: str, digest: str, version: str, folder: str, files: Mapping[str, bytes]) -> None:
@@ -122,21 +86,3 @@ class Versions:
 
     def end_rollback(self, skill: str) -> None:
         self._db.query("DELETE FROM skill_rollbacks WHERE skill = ?", skill)
-
-
-class Corrections:
-    def __init__(self, database: "Database") -> None:
-        self._db = database
-
-    def add(self, run_id: str, text: str, skill: str | None) -> None:
-        row = {"run": run_id, "request_text": text.replace("\0", ""), "skill": skill, "created_at": time.time()}
-        changes = "skill = excluded.skill, created_at = excluded.created_at"
-        self._db.insert("route_corrections", row, f"ON CONFLICT (run) DO UPDATE SET {changes}")
-
-    def remove(self, run_id: str) -> bool:
-        return bool(self._db.query("DELETE FROM route_corrections WHERE run = ? RETURNING run", run_id))
-
-    def all(self) -> dict[str, str | None]:
-        """The right skill for each request, or None where no skill is. The latest word counts."""
-        rows = self._db.query("SELECT request_text, skill FROM route_corrections ORDER BY created_at")
-        return {row["request_text"]: row["skill"] for row in rows}

@@ -9,7 +9,6 @@ from typing import Any
 from skillway.library.results import CallRefused, error_code
 from skillway.skill_library import SkillLibrary
 from skillway.store.store import Store
-from skillway.store.versions import Corrections
 
 _ARGUMENT_FAULTS = ("invalid_arguments", "bad_json", "bad_reference", "path_refused")
 # The model asked in the wrong way, and the skill never ran.
@@ -60,12 +59,12 @@ def correct_route(library: SkillLibrary, run_id: str, name: str | None) -> dict[
     if skill and skill.internal:
         raise CallRefused("not_routed", f"{skill.name} is a workflow's step.", "Name a skill that takes requests.")
     right = skill.name if skill else None
-    Corrections(store.database).add(run_id, store.masker.without_secrets(request["text"]), right)
+    store.corrections.add(run_id, store.masker.without_secrets(request["text"]), right)
     return {"run": run_id, "query": store.log.shown(request["text"]), "skill": right}
 
 
 def forget_correction(library: SkillLibrary, run_id: str) -> None:
-    if not Corrections(library.home.store.database).remove(run_id):
+    if not library.home.store.corrections.remove(run_id):
         raise CallRefused("not_found", f"Run {run_id} has no correction.", "Check its id.")
 
 
@@ -85,7 +84,7 @@ def _summary(name: str, tally: _Tally) -> dict[str, Any]:
 
 def _unrouted(store: Store, since: float) -> list[dict[str, Any]]:
     """The most frequent first, then the latest. A follow-up that an earlier turn's skill served is none of them."""
-    corrected = Corrections(store.database).all()
+    corrected = store.corrections.all()
     found: dict[str, dict[str, Any]] = {}
     for row in store.database.query(
         """SELECT id, request, detail FROM events JOIN runs ON runs.id = events.run

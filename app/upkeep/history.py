@@ -82,7 +82,7 @@ def rollback(library: SkillLibrary, name: str, wanted: str | None, *, undo: bool
 def _past(library: SkillLibrary, name: str) -> _Past:
     library.reload()
     store, folder, serving = library.home.store, library.folder_of(name), library.find(name)
-    versions = Versions(store.database)
+    versions = store.versions
     # Kept even if it was never used, so that a rollback can be undone.
     if newest_skill := (folder and folder.skill) or serving:
         keep_version(store, library, newest_skill)

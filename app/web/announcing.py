@@ -7,23 +7,21 @@ from skillway.settings import Settings
 from skillway.skills.common import web
 from skillway.skills.common.contract import SkillError
 from skillway.skills.message.group_send_notice.webhooks import Webhook
-from skillway.store.idempotency import Notices
 from skillway.store.store import Store
 from skillway.web.config import inbox_link
 
 
 def announce(settings: Settings, store: Store, waiting: list[Pending]) -> None:
-    notices = Notices(store.database)
     for item in waiting:
         key = f"{item.state} {item.id}"
-        if not notices.claim(item.run, [key]):
+        if not store.notices.claim(item.run, [key]):
             continue
         try:
             asyncio.run(_post(settings, item))
         except SkillError as error:
             store.log.problem(item.run, "webhook_failed", {"approval": item.id, "cause": str(error)})
             if not (error.may_have_arrived if isinstance(error, web.NoReply) else error.code == "outcome_unknown"):
-                notices.release(item.run, key)
+                store.notices.release(item.run, key)
             return
 
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 from skillway.agent import Agent
 from skillway.errors import USER_ERRORS
-from skillway.run import Record, read_run, run_lock
+from skillway.run import Record, read_run
+from skillway.store.locks import run_lock
 
 RUNS_AT_ONCE = 16
 UNDER_WAY = ("queued", "running")

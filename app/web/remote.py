@@ -18,8 +18,8 @@ from skillway.graph.places import at_hand
 from skillway.library.spec import Skill
 from skillway.library.validation import absolute_path
 from skillway.run import Pending, Run, read_run
-from skillway.store.idempotency import KeyReused, RemoteRuns
 from skillway.store.ledger import Decision
+from skillway.store.remote_runs import KeyReused
 from skillway.store.runs import RunRow
 from skillway.web.carrier import Carrier
 
@@ -41,7 +41,7 @@ class Remote:
         """`by_workers`: runs go to the queue, and are not carried in this process."""
         self.agent, self.carrier = agent, Carrier(agent, by_workers=by_workers)
         self.workspace = agent.settings.workspace or Path.cwd()
-        self._store, self._started = agent.store, RemoteRuns(agent.store.database)
+        self._store, self._started = agent.store, agent.store.remote_runs
 
     def skill(self, name: str) -> Skill:
         skill = self.agent.library[name]

@@ -17,7 +17,6 @@ from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from skillway.run import Record, Run, read_run
 from skillway.settings import Settings
-from skillway.store.idempotency import Notices
 from skillway.store.store import Store
 
 _MAX_TEXT = 1000
@@ -37,7 +36,7 @@ def export(settings: Settings, store: Store, run_id: str) -> None:
             spans[key] = _span(run, key, run.id, name, event.at, event.at, _own(event), failed=event.type == "halt")
     if row.finished_at:
         spans[run.id] = _run_span(run, row.finished_at)
-    for key in Notices(store.database).claim(run.id, [f"span {key}" for key in spans]):
+    for key in store.notices.claim(run.id, [f"span {key}" for key in spans]):
         processor().on_end(spans[key.removeprefix("span ")])
 
 

@@ -14,6 +14,7 @@ from psycopg.pq import TransactionStatus
 
 from skillway.store.database import Database, Row
 from skillway.store.errors import StoreError
+from skillway.store.locks import run_lock
 from skillway.store.postgres.leases import Leases
 from skillway.store.postgres.schema import TAKE_TURN, set_up
 from skillway.store.postgres.server import Connection, Server
@@ -55,8 +56,8 @@ class Postgres(Database):
     @contextmanager
     def transaction(self, *, durable: bool = False, run: str | None = None) -> Iterator[None]:
         """Every commit is as durable as the server is set to make it."""
-        carried = (lease.name for lease in self.leases.held if lease.name.startswith("run "))
-        about = f"run {run}" if run else next(carried, "")
+        carried = (lease.name for lease in self.leases.held if lease.name.startswith(run_lock("")))
+        about = run_lock(run) if run else next(carried, "")
         with self.fenced(TAKE_TURN.format(zlib.crc32(about.encode()) >> 1)):
             yield
 

@@ -1,27 +1,10 @@
-"""What must happen only once: a run for a caller's idempotency key, and a notice to the outside."""
+"""The runs that came over HTTP or MCP: who started each, and under which idempotency key."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from skillway.store.database import Database
-
-TABLES: list[str] = [
-    """CREATE TABLE remote_runs (
-        id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
-        caller TEXT NOT NULL,
-        key TEXT,
-        digest TEXT NOT NULL,
-        UNIQUE (caller, key)
-    )""",
-    """CREATE TABLE notices (
-        run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
-        key TEXT NOT NULL,
-        PRIMARY KEY (run, key)
-    )""",
-]
+from skillway.store.database import Database
 
 
 class KeyReused(Exception):
@@ -33,9 +16,7 @@ class _LostRace(Exception):
 
 
 class RemoteRuns:
-    """The runs that came over HTTP or MCP, and who started each."""
-
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         self._db = database
 
     def create(self, caller: str, key: str | None, digest: str, submit: Callable[[], str]) -> tuple[str, bool]:
@@ -53,9 +34,8 @@ class RemoteRuns:
         return earlier, False
 
     def starter(self, run_id: str) -> str | None:
-        return next(
-            (row["caller"] for row in self._db.query("SELECT caller FROM remote_runs WHERE id = ?", run_id)), None
-        )
+        rows = self._db.query("SELECT caller FROM remote_runs WHERE id = ?", run_id)
+        return rows[0]["caller"] if rows else None
 
     def latest(self, caller: str, limit: int, status: str | None) -> list[str]:
         narrowed, values = ("AND status = ?", [status]) if status else ("", [])
@@ -70,19 +50,3 @@ class RemoteRuns:
                 raise KeyReused(f"This idempotency key began another request, the run {row['id']}. Use a new key.")
             return str(row["id"])
         return None
-
-
-class Notices:
-    """What has been told to the outside about a run, by any process."""
-
-    def __init__(self, database: "Database") -> None:
-        self._db = database
-
-    def claim(self, run_id: str, keys: Iterable[str]) -> set[str]:
-        """Those of the keys that nobody has claimed before."""
-        sql = "INSERT INTO notices (run, key) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING key"
-        with self._db.transaction(run=run_id):
-            return {key for key in keys if self._db.query(sql, run_id, key)}
-
-    def release(self, run_id: str, key: str) -> None:
-        self._db.query("DELETE FROM notices WHERE run = ? AND key = ?", run_id, key)
