@@ -1,6 +1,7 @@
 """Builds the graph's services from the settings."""
 
 import threading
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,7 @@ from skillway.graph.models.base import ChatModel
 from skillway.graph.models.endpoint import OPENAI_URL, EndpointModel
 from skillway.graph.models.langchain import LangChainModel
 from skillway.graph.services import Policy, Services
-from skillway.library.library import Library
-from skillway.library.spec import UnknownSkill, lookup_key
+from skillway.library.spec import Skill, UnknownSkill, lookup_key
 from skillway.routing import SkillCard
 from skillway.settings import Settings
 from skillway.skill_library import SkillLibrary, skill_settings
@@ -24,9 +24,8 @@ if TYPE_CHECKING:
 LOCAL_ENCODERS = ("default", "multilingual")
 
 
-def build_services(settings: Settings, library: Library, store: Store, model: Any) -> Services:
-    if isinstance(library, SkillLibrary):
-        library.share_settings(settings)
+def build_services(settings: Settings, library: SkillLibrary, store: Store, model: Any) -> Services:
+    library.share_settings(settings)
     policy = Policy(
         max_steps=settings.max_steps,
         approval_lifetime=settings.approval_days * 86_400,
@@ -47,7 +46,7 @@ def build_services(settings: Settings, library: Library, store: Store, model: An
 
 def new_request(
     settings: Settings,
-    library: Library,
+    library: SkillLibrary,
     *,
     text: str = "",
     skill: str | None = None,
@@ -68,7 +67,7 @@ def new_request(
     }
 
 
-def check_standing_approvals(settings: Settings, library: Library) -> None:
+def check_standing_approvals(settings: Settings, library: SkillLibrary) -> None:
     for name in settings.standing_approvals:
         try:
             exact = library[name].name
@@ -78,29 +77,25 @@ def check_standing_approvals(settings: Settings, library: Library) -> None:
             raise SettingsError(f"The setting `standing_approvals` is wrong. Write {exact} in place of {name}.")
 
 
-def corrected_routes(library: Library) -> dict[str, str | None]:
+def corrected_routes(library: SkillLibrary) -> dict[str, str | None]:
     """The requests that people marked as wrongly routed, each with its right skill if that is still offered."""
-    marked = library.home.corrections() if isinstance(library, SkillLibrary) else {}
+    marked = library.home.corrections()
     skills = {text: library.find(name) for text, name in marked.items() if name}
     offered = {text: skill.name for text, skill in skills.items() if skill and not skill.internal}
     return {text: offered.get(text) for text, name in marked.items() if name is None or text in offered}
 
 
-def skill_cards(library: Library) -> list[SkillCard]:
+def card_of(skill: Skill, corrected: Mapping[str, str | None] = {}) -> SkillCard:
     """A corrected request is an example of its right skill, and of no other."""
+    examples = [text for text in skill.examples if text not in corrected]
+    examples += [text for text, name in corrected.items() if name == skill.name]
+    near_misses = [text for text in skill.near_misses if text not in corrected]
+    return SkillCard(skill.category, skill.name, skill.description, examples, skill.when_to_use, near_misses)
+
+
+def skill_cards(library: SkillLibrary) -> list[SkillCard]:
     corrected = corrected_routes(library)
-    return [
-        SkillCard(
-            skill.category,
-            skill.name,
-            skill.description,
-            [text for text in skill.examples if text not in corrected]
-            + [text for text, name in corrected.items() if name == skill.name],
-            skill.when_to_use,
-            [text for text in skill.near_misses if text not in corrected],
-        )
-        for skill in library.offered()
-    ]
+    return [card_of(skill, corrected) for skill in library.offered()]
 
 
 def configured_encoder(settings: Settings) -> "str | Encoder":
@@ -123,7 +118,7 @@ def configured_encoder(settings: Settings) -> "str | Encoder":
 class CurrentRouter:
     """Gives the router for the library as it is now. It is fitted on first use, and again after a change."""
 
-    def __init__(self, settings: Settings, library: Library) -> None:
+    def __init__(self, settings: Settings, library: SkillLibrary) -> None:
         self._settings, self._library = settings, library
         self._fitted: tuple[object, Router] | None = None
         self._lock = threading.Lock()

@@ -32,6 +32,10 @@ class RunInterrupted(Exception):
         self.run_id = run_id
 
 
+def how_to_install(extra: str) -> str:
+    return f'In skillway\'s folder, run: pip install ".[{extra}]"'
+
+
 USER_ERRORS = (
     AlreadyDecided,
     CallRefused,

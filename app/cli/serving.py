@@ -76,13 +76,13 @@ def mcp(context: typer.Context, compact: Compact = False) -> None:
 
 @contextmanager
 def _needing(extra: str) -> Iterator[None]:
-    from skillway.errors import SettingsError
+    from skillway.errors import SettingsError, how_to_install
 
     try:
         yield
     except ModuleNotFoundError as missing:
-        remedy = f'In skillway\'s folder, run: pip install ".[{extra}]"'
-        raise SettingsError(f"This needs the `{extra}` extra: {missing.name} is not installed. {remedy}") from None
+        cause = f"This needs the `{extra}` extra: {missing.name} is not installed."
+        raise SettingsError(f"{cause} {how_to_install(extra)}") from None
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def stats(
     context: typer.Context, days: Annotated[float, typer.Option(min=0, help="How far to look back.")] = 30
 ) -> None:
     """Show each skill's use, failures and speed, and the requests that found no skill."""
-    from skillway.upkeep.feedback import usage
+    from skillway.upkeep.usage import usage
 
     used = usage(loaded_library(context), days)
     columns = ("name", "calls", "failures", "argument_retries", "rejections", "median_ms", "p95_ms")

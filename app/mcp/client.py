@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from skillway.errors import how_to_install
 from skillway.library.context import Context
 from skillway.library.functions import object_schema
 from skillway.library.results import Result, failure
@@ -132,7 +133,7 @@ class Server:
         try:
             from skillway.mcp.connection import Unreachable
         except ModuleNotFoundError:
-            return f'The MCP server {self.name} needs the `mcp` extra. In skillway\'s folder, run: pip install ".[mcp]"'
+            return f"The MCP server {self.name} needs the `mcp` extra. {how_to_install('mcp')}"
         try:
             return self._keep(self._connected().tools())
         except Unreachable as cause:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from skillway.assembly import card_of
 from skillway.library.spec import Skill, lookup_key
 from skillway.routing.encoders import named_encoder, unit
 from skillway.upkeep.findings import Finding
-from skillway.upkeep.wording import card_of
 
 # Cosines of embeddings. Siblings such as "list orders" and "show an order" share their examples' words, so the
 # descriptions decide, and the examples only back up a doubt.

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from skillway.assembly import card_of
 from skillway.graph.errors import ModelError
 from skillway.graph.models.base import ChatModel, Question
 from skillway.library.fingerprint import shipped_root
 from skillway.library.spec import Skill
-from skillway.routing import SkillCard
 from skillway.upkeep.findings import Finding, Level
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
@@ -28,10 +28,6 @@ Write requests that a user might type to get this tool's help: six in English an
 and length, and unlike those it has.
 {skill}
 Reply with JSON only: {{"en": ["…"], "zh": ["…"]}}"""
-
-
-def card_of(skill: Skill) -> SkillCard:
-    return SkillCard(skill.category, skill.name, skill.description, skill.examples, skill.when_to_use)
 
 
 def wording_findings(skill: Skill) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from skillway.run import Pending
 from skillway.store.runs import RunStatus
-from skillway.upkeep.feedback import usage
+from skillway.upkeep.usage import usage
 from skillway.web import shapes
 from skillway.web.access import SESSION_SECONDS, Access
 from skillway.web.carrier import UNDER_WAY

@@ -17,9 +17,9 @@ from fastapi.staticfiles import StaticFiles
 
 from skillway.errors import USER_ERRORS, SettingsError
 from skillway.mcp.server import McpCatalog
+from skillway.observers.announcing import announce
 from skillway.web import api
 from skillway.web.access import Access
-from skillway.web.announcing import announce
 from skillway.web.carrier import SWEEP_SECONDS
 from skillway.web.gate import MAX_BODY_BYTES, Gate, is_loopback
 from skillway.web.remote import Remote

@@ -2,7 +2,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from skillway import Agent, Settings
-from skillway.web import tracing
+from skillway.observers import tracing
 from support.model_server import calls
 from support.web_server import Answer, WebServer
 
