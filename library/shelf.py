@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class Shelf(ABC):
         self._scans: dict[Path, Scan] = {}
         # Each name's versions, the newest last.
         self._added: dict[str, list[Skill]] = {}
-        self._reported: list[Problem] = []
+        self._reported: dict[Problem, Callable[[], None] | None] = {}
         self._rollbacks: list[Rollback] = []
         self._lineup = Lineup()
         # Set by a change, so that adding many skills lines them up once.
@@ -133,15 +133,22 @@ class Shelf(ABC):
             self._added[key] = [*others, skill]
             self._outdated = True
 
-    def add_problem(self, problem: Problem) -> None:
-        """List a source of skills that could not be loaded."""
+    def add_problem(self, problem: Problem, retry: Callable[[], None] | None = None) -> None:
+        """List a source of skills that could not be loaded. `retry` is called at each look, and must not block."""
         with self._lock:
-            self._reported.append(problem)
+            self._reported[problem] = retry
+            self._outdated = True
+
+    def remove_problem(self, problem: Problem) -> None:
+        with self._lock:
+            del self._reported[problem]
             self._outdated = True
 
     def reload(self) -> None:
         """Look for changes now."""
         with self._lock:
+            for retry in filter(None, self._reported.values()):
+                retry()
             known = self._now(look=False).problems
             scans = {root: self._scan(root, self._scans[root], Parsed()) for root in self.roots}
             rollbacks = self._read_rollbacks()

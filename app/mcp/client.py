@@ -1,6 +1,7 @@
 """Each MCP server in the settings becomes a category of skills."""
 
 import hashlib
+import math
 import os
 import re
 import threading
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 # Starting every server for every command would take seconds, so their lists of tools are kept for a while.
 TOOLS_KEPT_SECONDS = 300
 SILENCE_KEPT_SECONDS = 60
+RETRY_SECONDS = 10
 # The servers that this process was started as: a copied `mcpServers` may name skillway itself.
 _ANCESTORS = "SKILLWAY_MCP_ANCESTORS"
 _MAX_DESCRIPTION = 2000
@@ -56,6 +58,7 @@ class Server:
         self._cache = settings.home / "cache" / "mcp" / f"{_digest([name, self._entry, edited])}.json"
         self._connection: Connection | None = None
         self._connecting = threading.Lock()
+        self._retry_at = math.inf
 
     def listing(self) -> list[Tool] | str:
         """Its tools, or why there are none."""
@@ -69,7 +72,8 @@ class Server:
     def add_skills(self, listed: list[Tool] | str) -> None:
         library = self._library
         if isinstance(listed, str):
-            library.add_problem(Problem(self.name, self._category, listed))
+            problem, self._retry_at = Problem(self.name, self._category, listed), time.monotonic() + RETRY_SECONDS
+            library.add_problem(problem, partial(self._retry_if_due, problem))
             return
         taken = {lookup_key(skill.name) for skill in library}
         for tool in listed:
@@ -83,6 +87,20 @@ class Server:
         for name in sorted({*self._entry["trusted"], *self._entry["examples"]} - {tool["name"] for tool in listed}):
             text = f"The MCP server {self.name} has no tool {name}. Correct its `trusted` or `examples`."
             library.add_problem(Problem(name, self._category, text))
+
+    def _retry_if_due(self, problem: Problem) -> None:
+        """Asks a server that was down at the start again, in the background."""
+
+        def retry() -> None:
+            if isinstance(listed := self._ask_for_tools(), str):
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+            else:
+                self._library.remove_problem(problem)
+                self.add_skills(listed)
+
+        if time.monotonic() >= self._retry_at:
+            self._retry_at = math.inf
+            threading.Thread(target=retry, daemon=True).start()
 
     def _skill(self, tool: Tool) -> Skill:
         trusted = tool["name"] in self._entry["trusted"]

@@ -7,6 +7,7 @@ import pytest
 
 from skillway import Agent, Settings, SkillLibrary
 from skillway.errors import SettingsError
+from support.commands import wait_until
 from support.mail_server import free_port
 from support.served import TOKEN, serving
 
@@ -70,6 +71,16 @@ def test_a_dead_server_costs_only_its_own_skills(calls):
         assert "0.3 s" in problems["silent"]
         assert "its-key" not in problems["closed"]
         assert agent.call(CLOSE).status == "done"
+
+
+def test_a_server_that_was_down_at_the_start_appears_once_it_is_up(calls, workspace, monkeypatch):
+    monkeypatch.setattr("skillway.mcp.client.RETRY_SECONDS", 0)
+    with agent_with(tickets(calls, cwd=str(workspace / "later"))) as agent:
+        assert [problem.name for problem in agent.library.problems] == ["tickets"]
+        (workspace / "later").mkdir()
+        wait_until(lambda: CLOSE in agent.library)
+        assert agent.library.problems == []
+        assert agent.approve(agent.call(CLOSE).pending[0].id).status == "done"
 
 
 def test_a_listing_starts_no_server_that_was_asked_a_moment_ago(calls, home):
