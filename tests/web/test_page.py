@@ -73,6 +73,20 @@ def test_upload_report_approve_and_the_mail_arrives(workspace, smtp, open_page):
         expect(page.locator(".skill", has_text="mail_send_single").locator("dd").first).to_have_text("1")
 
 
+def test_an_answer_names_the_pages_own_controls_and_no_flag(model, served, workspace, open_page):
+    (workspace / "log.csv").write_text("Date,Name,Task,Hours\n05/06/2026,Li,Review,2\n")
+    report = served.call("weekly_report", {"files": ["log.csv"], "week": "soon"}).json()
+    halted = served.http.post("/api/runs", json={"text": "hello"}).json()
+    assert "--week" in report["answer"] and "skillway resume" in halted["answer"]
+    page = open_page(f"{served.url}/#token={TOKEN}", locale="en-US")
+    page.get_by_role("link", name="Runs").click()
+    page.goto(f"{served.url}/#runs/{report['id']}")
+    expect(page.locator(".answer")).to_contain_text("[More options › Week] 2026-W51")
+    page.goto(f"{served.url}/#runs/{halted['id']}")
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    expect(page.locator(".answer")).not_to_contain_text("skillway resume")
+
+
 def test_a_preview_or_a_file_runs_no_script(served, workspace, open_page):
     (workspace / "page.html").write_text(f"<h1>Shown</h1>{SCRIPT}")
     made = served.call("echo", {"files": ["page.html"]}).json()

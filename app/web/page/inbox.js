@@ -1,4 +1,5 @@
 import { api, watch } from "./api.js";
+import { answerOf } from "./answer.js";
 import { approvalCard } from "./approval.js";
 import { chip, failure, fill, h } from "./dom.js";
 import { t } from "./words.js";
@@ -25,17 +26,6 @@ export async function refreshPending() {
     follower.shown ||= follower.element?.isConnected;
   }
   return items;
-}
-
-export const filesOf = (run) => (Array.isArray(run.data?.files) ? run.data.files.map(String) : []);
-
-/** Without what the page has buttons for: the commands that decide, and a list of the server's files with its label. */
-export function answerOf(run) {
-  const [lines, files] = [run.answer.split("\n"), new Set(filesOf(run))];
-  const isFile = (line) => files.has(line?.trim());
-  const isShown = (line, at) =>
-    !/skillway approve [0-9a-f]{12}/.test(line) && !isFile(line) && !(/[:：]$/.test(line) && isFile(lines[at + 1]));
-  return lines.filter(isShown).join("\n").trim();
 }
 
 export async function inboxView(linked) {

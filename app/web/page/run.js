@@ -1,8 +1,9 @@
 // A run: live while it goes on, then its answer, approvals, files and trace.
 import { api, underWay, watch } from "./api.js";
+import { answerOf, filesOf } from "./answer.js";
 import { approvalCard } from "./approval.js";
 import { attempt, button, chip, duration, failure, fill, h, when } from "./dom.js";
-import { answerOf, filesOf, followPending, refreshPending } from "./inbox.js";
+import { followPending, refreshPending } from "./inbox.js";
 import { t } from "./words.js";
 
 /** `traced` opens the steps. `revealed` scrolls to the outcome. */
