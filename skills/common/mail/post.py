@@ -45,7 +45,8 @@ class Server:
         raise SkillError(
             "bad_setting",
             "SKILLWAY_SMTP_URL is not an SMTP address.",
-            "Write smtps://USER:PASSWORD@HOST or smtp://HOST:PORT, with / ? # in the password as %2F %3F %23.",
+            "Write smtps://USER:PASSWORD@HOST or smtp://HOST:PORT, "
+            "with / ? # [ ] in the password as %2F %3F %23 %5B %5D.",
         )
 
     def __str__(self) -> str:
