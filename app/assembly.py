@@ -11,6 +11,7 @@ from skillway.graph.models.base import ChatModel
 from skillway.graph.models.endpoint import OPENAI_URL, EndpointModel
 from skillway.graph.models.langchain import LangChainModel
 from skillway.graph.services import Policy, Services
+from skillway.library.library import Library
 from skillway.library.spec import Skill, UnknownSkill, lookup_key
 from skillway.routing import SkillCard
 from skillway.settings import Settings
@@ -46,7 +47,7 @@ def build_services(settings: Settings, library: SkillLibrary, store: Store, mode
 
 def new_request(
     settings: Settings,
-    library: SkillLibrary,
+    library: Library,
     *,
     text: str = "",
     skill: str | None = None,
@@ -67,7 +68,7 @@ def new_request(
     }
 
 
-def check_standing_approvals(settings: Settings, library: SkillLibrary) -> None:
+def check_standing_approvals(settings: Settings, library: Library) -> None:
     for name in settings.standing_approvals:
         try:
             exact = library[name].name

@@ -39,6 +39,10 @@ class Pending:
         return cls(**{name: getattr(approval, name) for name in cls.__dataclass_fields__})
 
     @property
+    def situation(self) -> str:
+        return "may or may not have happened" if self.state == "unknown" else "waits for approval"
+
+    @property
     def commands(self) -> list[str]:
         """The commands that move it on."""
         yes = ["--happened", "--run-again"] if self.state == "unknown" else [""]
@@ -150,6 +154,5 @@ def _answer(row: RunRow, pending: list[Pending], died: bool) -> str:
         return row.answer
     lines = [row.answer] if row.answer else []
     for item in pending:
-        waits = "may or may not have happened" if item.state == "unknown" else "waits for approval"
-        lines.append(f"{item.note} {item.skill} {waits}. To go on: {' | '.join(item.commands)}".strip())
+        lines.append(f"{item.note} {item.skill} {item.situation}. To go on: {' | '.join(item.commands)}".strip())
     return "\n".join(lines if pending else [*lines, f"Its approval expired. To be asked again: {resume}"])

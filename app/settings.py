@@ -153,6 +153,11 @@ class Settings(BaseSettings):
         return init_settings, env_settings
 
     @property
+    def file(self) -> Path | None:
+        """Where `load` looked for the settings."""
+        return self._file
+
+    @property
     def private_places(self) -> tuple[Path, ...]:
         return (self.home, self._file) if self._file else (self.home,)
 

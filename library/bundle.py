@@ -26,9 +26,8 @@ class BundleError(Exception):
 
 def bundled_files(names: list[str]) -> list[str]:
     """For a model to choose from: the shallowest first, since schemas and fonts lie deep."""
-    return sorted((name for name in names if name.lower() != "skill.md"), key=lambda name: (name.count("/"), name))[
-        :LISTED_FILES
-    ]
+    others = [name for name in names if name.lower() != "skill.md"]
+    return sorted(others, key=lambda name: (name.count("/"), name))[:LISTED_FILES]
 
 
 class Bundle:

@@ -76,7 +76,7 @@ def survey(folder: str | Path, entries: Entries | None = None) -> Survey:
 class Content:
     """One version's files by relative name. They are read and hashed only once something asks."""
 
-    def __init__(self, read: Callable[[], dict[str, bytes]], stamp: Stamp = (), code: Files | None = None) -> None:
+    def __init__(self, read: Callable[[], Files], stamp: Stamp = (), code: Files | None = None) -> None:
         self._read, self.stamp, self.code = read, stamp, code or {}
 
     @classmethod
@@ -85,7 +85,7 @@ class Content:
         return cls(lambda: read_files(folder, [name for name, *_ in stamp if name not in code]) | code, stamp, code)
 
     @cached_property
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> Files:
         return dict(sorted(self._read().items()))
 
     @cached_property
@@ -96,7 +96,7 @@ class Content:
         return digest.hexdigest()[:16]
 
 
-def read_files(folder: str, names: list[str]) -> dict[str, bytes]:
+def read_files(folder: str, names: list[str]) -> Files:
     """Those that can be read. Whatever needs one of the others reports why it cannot."""
     files = {}
     for name in names:

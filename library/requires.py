@@ -1,10 +1,10 @@
 """`requires`: which skills come before another."""
 
-import graphlib
 from collections.abc import Callable
 from dataclasses import replace
 
 from skillway.library.spec import LoadError, Skill
+from skillway.library.workflow import in_order
 
 Find = Callable[[str], Skill | None]
 
@@ -44,7 +44,4 @@ def in_required_order(skill: Skill, find: Find) -> Skill:
                 cause = f"{called[name].name} requires {required.name}, but step `{giving[0]}` comes after `{name}`"
                 raise LoadError(workflow.file, steps[name].line, cause, "Turn those steps round")
             steps[name] = replace(steps[name], after=(*steps[name].after, *first))
-    if steps == workflow.steps:
-        return skill
-    order = graphlib.TopologicalSorter({name: sorted(step.needs) for name, step in steps.items()}).static_order()
-    return replace(skill, workflow=replace(workflow, steps={name: steps[name] for name in order}))
+    return skill if steps == workflow.steps else replace(skill, workflow=replace(workflow, steps=in_order(steps)))

@@ -1,5 +1,6 @@
 """A workflow's steps, and what comes next given the results so far. Nothing here runs a step."""
 
+import graphlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -45,6 +46,12 @@ class Step:
     @property
     def needs(self) -> set[str]:
         return ({path[0] for path in self.references} - {"input", "item"}) | set(self.after)
+
+
+def in_order(steps: Mapping[str, Step]) -> dict[str, Step]:
+    """Each after those that it needs. Raises graphlib.CycleError."""
+    sorter = graphlib.TopologicalSorter({name: sorted(step.needs) for name, step in steps.items()})
+    return {name: steps[name] for name in sorter.static_order()}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillway.library.spec import LoadError, Skill
-from skillway.library.workflow import PROMPT, Step, Workflow, references
+from skillway.library.workflow import PROMPT, Step, Workflow, in_order, references
 from skillway.library.yaml_text import line_of, parse_mapping, read_text
 
 _STEP_KEYS = ("skill", "prompt", "args", "each", "when", "after", "optional", "max_tokens")
@@ -26,9 +26,7 @@ def read_workflow(file: Path) -> Workflow:
     for step in steps.values():
         _only(step.needs, steps, file, step.line, "step")
     try:
-        order = list(
-            graphlib.TopologicalSorter({name: sorted(step.needs) for name, step in steps.items()}).static_order()
-        )
+        ordered = in_order(steps)
     except graphlib.CycleError as error:
         cycle = error.args[1]
         cause = f"steps wait for each other in a cycle: {' -> '.join(cycle)}"
@@ -36,7 +34,7 @@ def read_workflow(file: Path) -> Workflow:
     output, output_line = keys.get("output") or {}, line_of(lines, "output")
     if not isinstance(output, dict):
         raise LoadError(file, output_line, "`output` must name its fields", "Write `output: {name: $step.field}`")
-    return Workflow(file, {name: steps[name] for name in order}, output, keys.get("message"), output_line)
+    return Workflow(file, ordered, output, keys.get("message"), output_line)
 
 
 def check_wiring(skill: Skill, find: Callable[[str], Skill | None], outer: tuple[str, ...] = ()) -> None:

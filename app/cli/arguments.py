@@ -16,13 +16,13 @@ def split_pair(pair: str) -> tuple[str, str]:
     return key, value
 
 
-def typed_pairs(skill: "Skill | None", pairs: Iterable[str]) -> dict[str, Any]:
+def typed_pairs(skill: "Skill", pairs: Iterable[str]) -> dict[str, Any]:
     """Each value as the type that the skill's schema asks for. A repeated key adds to a list."""
     from skillway.library.validation import from_text
 
     values: dict[str, Any] = {}
     for key, text in map(split_pair, pairs):
-        value = from_text(skill.fields.get(key, {}) if skill else {}, text)
+        value = from_text(skill.fields.get(key, {}), text)
         if key not in values:
             values[key] = value
         elif isinstance(value, list) and isinstance(values[key], list):

@@ -93,7 +93,7 @@ def _ask(session: Session, item: "Pending") -> "Run | None":
             return agent.approve(item.id)
         case "e" | "edit" if not unknown:
             pairs = iter(lambda: typer.prompt("KEY=VALUE (empty to finish)", default="", show_default=False), "")
-            edits = typed_pairs(agent.library.find(item.skill), pairs)
+            edits = typed_pairs(agent.skill_awaiting(item.id), pairs)
             return agent.approve(item.id, edits) if edits and typer.confirm("Go ahead with these changes?") else None
         case "h" if unknown:
             return agent.approve(item.id, happened=True)

@@ -24,6 +24,7 @@ def worker(
     import logging
 
     from skillway.agent import Agent
+    from skillway.store.store import SQLITE_FILE
 
     session = session_of(context)
     settings = _on_postgres(session)
@@ -35,7 +36,7 @@ def worker(
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         log.handlers, log.propagate = [handler], False
         log.setLevel(logging.DEBUG if settings.log_level == "debug" else logging.INFO)
-        if (settings.home / "skillway.db").exists():
+        if (settings.home / SQLITE_FILE).exists():
             say(f"{settings.home} has a SQLite database, which is not in use. `skillway migrate` moves it.", err=True)
         work(agent, concurrency)
     session.show({"stopped": True}, "")
@@ -69,7 +70,7 @@ def _detach(session: Session, run_id: str) -> "Run":
     store, settings = session.agent.store, session.agent.settings
     store.runs.set_queued(run_id)
     queued = read_run(store, store.runs.get(run_id))
-    config = [f"--config={file}" for file in settings.private_places[1:] if file.is_file()]
+    config = [f"--config={settings.file}"] if settings.file and settings.file.is_file() else []
     command = [sys.executable, "-P", "-m", "skillway", "resume", run_id, "--log-level", settings.log_level, *config]
     silent = subprocess.DEVNULL
     subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, start_new_session=True)

@@ -108,10 +108,9 @@ def run_html(run: Run) -> Html:
 
 
 def pending_html(pending: Pending) -> Html:
-    waits = "may or may not have happened" if pending.state == "unknown" else "waits for approval"
     card = tag(
         "div",
-        line(tag("b", pending.skill), f" {waits}"),
+        line(tag("b", pending.skill), f" {pending.situation}"),
         line(pending.note) if pending.note else None,
         _code(pending.preview),
         muted(_code("\n".join(pending.commands))),

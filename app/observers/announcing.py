@@ -28,12 +28,8 @@ def announce(settings: Settings, store: Store, waiting: list[Pending]) -> None:
 async def _post(settings: Settings, item: Pending) -> None:
     """No argument and no preview: more people read a chat group than may approve."""
     url, link = settings.value("approval_webhook"), inbox_link(settings.public_url, item.id)
-    words = (
-        "may or may not have happened. 结果未知，请确认。"
-        if item.state == "unknown"
-        else "waits for approval. 等待审批。"
-    )
-    text = f"skillway: {item.skill} {words}\n{link}"
+    chinese = "结果未知，请确认。" if item.state == "unknown" else "等待审批。"
+    text = f"skillway: {item.skill} {item.situation}. {chinese}\n{link}"
     for name, group in settings.value("groups").items():
         if group["url"] == url:
             await Webhook(name, **group).post(f"{text}\n{group['keyword'] or ''}".strip(), mention_all=False)

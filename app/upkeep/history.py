@@ -88,9 +88,10 @@ def _past(library: SkillLibrary, name: str) -> _Past:
         keep_version(store, library, newest_skill)
     key = lookup_key(serving.name if serving else (folder and versions.skill_in_folder(folder.path.name)) or name)
     kept = versions.of_skill(key)
+    no_past = CallRefused("no_versions", f"No version of {name} is kept.", "Only folders and functions have versions.")
     if not kept:
         library[name]
-        raise CallRefused("no_versions", f"No version of {name} is kept.", "Only folders and functions have versions.")
+        raise no_past
     if folder or (not serving and kept[-1].folder):
         kept = [version for version in kept if version.folder]
         by_digest = {version.digest: version for version in kept}
@@ -103,7 +104,7 @@ def _past(library: SkillLibrary, name: str) -> _Past:
     kept = [version for version in kept if by_label.get(version.version) is version]
     kept = [version for version in kept if version.version in labels or not labels]
     if not kept:
-        raise CallRefused("no_versions", f"No version of {name} is kept.", "Only folders and functions have versions.")
+        raise no_past
     backs = [back for back in library.home.rollbacks() if (back.skill, back.instead_of) == (key, kept[-1].version)]
     return _Past(versions, kept, kept[-1], by_label.get(backs[0].version) if backs else kept[-1], kept[-1].version)
 

@@ -59,9 +59,8 @@ class Access:
         """Raises CallRefused."""
         expires = cookie.partition(".")[0]
         for caller in self._tokens:
-            if hmac.compare_digest(cookie.encode(), self._signed(caller, expires).encode()) and time.time() < int(
-                expires
-            ):
+            genuine = hmac.compare_digest(cookie.encode(), self._signed(caller, expires).encode())
+            if genuine and time.time() < int(expires):
                 return caller
         raise CallRefused("unauthorized", "This needs a token.", "Sign in, or send `Authorization: Bearer TOKEN`.")
 
