@@ -1,7 +1,6 @@
 """Write new files without overwriting any."""
 
-import hashlib
-import uuid
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -18,7 +17,7 @@ def write_fresh(folder: Path, stem: str, writers: Mapping[str, Writer], context:
     Files are written under hidden names and then moved, so none is ever seen half written. With a `context`,
     `recover_fresh` can settle a call that was killed.
     """
-    drafts = _drafts(folder, writers, context)
+    drafts = [draft_in(folder, context, suffix) for suffix in writers]
     claimed: list[Path] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -38,7 +37,7 @@ def write_fresh(folder: Path, stem: str, writers: Mapping[str, Writer], context:
 
 def recover_fresh(folder: Path, suffixes: Iterable[str], context: Context) -> list[Path] | None:
     """The files of an interrupted `write_fresh` if all arrived; else None, with its leftovers removed."""
-    drafts = _drafts(folder, suffixes, context)
+    drafts = [draft_in(folder, context, suffix) for suffix in suffixes]
     paths = [Path(name) for name in context.journal.get(_MARK) or []]
     if paths and all(path.exists() for path in paths) and not any(draft.exists() for draft in drafts):
         return paths
@@ -50,9 +49,12 @@ def recover_fresh(folder: Path, suffixes: Iterable[str], context: Context) -> li
     return None
 
 
-def _drafts(folder: Path, suffixes: Iterable[str], context: Context | None) -> list[Path]:
-    token = hashlib.sha256(context.idempotency_key.encode()).hexdigest() if context else uuid.uuid4().hex
-    return [folder / f".skillway-{token[:16]}{suffix}.part" for suffix in suffixes]
+def draft_in(folder: Path, context: Context | None, suffix: str = "") -> Path:
+    """A hidden name to write under, which is the same whenever the same call runs."""
+    import hashlib  # loads OpenSSL, which a process that only waits can do without
+
+    key = context.idempotency_key.encode() if context else os.urandom(16)
+    return folder / f".skillway-{hashlib.sha256(key).hexdigest()[:16]}{suffix}.part"
 
 
 def _claim(folder: Path, stem: str, suffixes: list[str], context: Context | None) -> list[Path]:

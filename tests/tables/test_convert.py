@@ -1,5 +1,6 @@
 import csv
 import datetime as dt
+import io
 import json
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from markdown_it import MarkdownIt
 from skillway import Agent, SkillLibrary
 from skillway.library.context import Context
 from skillway.skills.common.contract import SkillError
+from skillway.skills.common.tables.csv_text import write_csv
 from skillway.skills.common.tables.export import Export
 from skillway.skills.common.tables.reading import read_rows
 from skillway.skills.common.tables.rows import Rows
@@ -86,6 +88,17 @@ def test_text_stays_text(library, workspace):
     assert cells == ["'=A1", "'=1+1", "'@SUM(A1)", "'-2+3", "-1,234.50", "<b>x</b>"]
     markdown = made(library, "table_export", rows=rows, out="a.md").read_text()
     assert "<td>&lt;b&gt;x&lt;/b&gt;</td>" in MarkdownIt().enable("table").render(markdown)
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(1, 3).flatmap(lambda n: st.lists(st.tuples(*[st.text('a ,"\r\n中').map(str.lstrip)] * n), min_size=1))
+)
+def test_csv_is_quoted_as_the_csv_module_does_it(tmp_path_factory, rows):
+    path, expected = tmp_path_factory.getbasetemp() / "quoted.csv", io.StringIO(newline="")
+    write_csv(path, list(zip(*rows, strict=True)))
+    csv.writer(expected).writerows(rows)
+    assert path.read_bytes().decode("utf-8-sig") == expected.getvalue()
 
 
 @settings(max_examples=40)

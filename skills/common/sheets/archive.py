@@ -12,7 +12,7 @@ def blocks(archive: ZipFile, part: str) -> Iterator[bytes]:
     """The part in pieces, which overlap so that each short tag is whole in one of them."""
     with archive.open(part) as stream:
         block = b""
-        while more := stream.read(2**20):
+        while more := stream.read(2**17):
             block = block[-200:] + more
             yield block
 

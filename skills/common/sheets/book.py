@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, Progress
+from skillway.skills.common.sheets.cells import Book, BookOf, Progress
 from skillway.skills.common.sheets.delimited import read_delimited
 from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, check_size
 from skillway.skills.common.sheets.memory import collector_paused
+from skillway.skills.common.sheets.packing import Packed, unpack, unpack_book
 from skillway.skills.common.sheets.workbook import read_workbook
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -15,6 +16,10 @@ _OTHER_MARKS = (b"%pdf", b"\x89png", b"\xff\xd8\xff", b"\x1f\x8b", b"<!doctype",
 
 def read_book(path: str | Path, encoding: str | None = None, progress: Progress | None = None) -> Book:
     """Every cell of an xlsx, xls, ods, csv or tsv file. Raises SkillError where that cannot be had."""
+    return unpack_book(read_packed_book(path, encoding, progress))
+
+
+def read_packed_book(path: str | Path, encoding: str | None, progress: Progress | None) -> BookOf[Packed]:
     path = Path(path)
     if not path.is_file():
         cause = "is not a file" if path.exists() else "does not exist"
@@ -38,7 +43,7 @@ def read_book(path: str | Path, encoding: str | None = None, progress: Progress 
         book = (
             read_workbook(path, report) if start.startswith(_WORKBOOK_MARKS) else read_delimited(path, encoding, report)
         )
-    if not any(str(cell).strip() for sheet in book["sheets"] for column in sheet["columns"] for cell in column):
+    if not any(str(cell).strip() for sheet in book["sheets"] for column in sheet["columns"] for cell in unpack(column)):
         raise SkillError(
             "empty",
             f"{path.name} is empty: it has no rows.",

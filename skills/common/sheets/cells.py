@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from itertools import compress, count
-from typing import TypedDict, TypeVar, cast
+from typing import Generic, TypedDict, TypeVar, cast
 
 # A blank is "". Dates and times are ISO text. Every cell of a csv file is text.
 Cell = str | float
@@ -22,18 +22,22 @@ TOTAL = re.compile(
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|_x000D_|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff]")
 
 
-class Sheet(TypedDict):
+class SheetOf(TypedDict, Generic[V]):
     name: str  # "" in a csv file
-    columns: list[list[Cell]]  # from A1, all of one length
+    columns: list[V]  # from A1, all of one length
     merges: list[list[int]]  # [top, left, bottom, right], from 0, ends included
     widths: list[int]  # fields on each row of a csv file whose rows differ in length; else empty
 
 
-class Book(TypedDict):
+class BookOf(TypedDict, Generic[V]):
     path: str
     separator: str  # "" in a workbook
     date1904: bool
-    sheets: list[Sheet]
+    sheets: list[SheetOf[V]]
+
+
+Sheet = SheetOf[list[Cell]]
+Book = BookOf[list[Cell]]
 
 
 def text_of(cell: Cell) -> str:

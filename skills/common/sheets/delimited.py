@@ -11,15 +11,16 @@ from pathlib import Path
 from charset_normalizer import CharsetMatch, from_bytes
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import Book, Progress, Sheet
+from skillway.skills.common.sheets.cells import BookOf, Progress, SheetOf
 from skillway.skills.common.sheets.gather import gather
 from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, MAX_ROWS, check_size
+from skillway.skills.common.sheets.packing import Packed
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
-def read_delimited(path: Path, encoding: str | None, progress: Progress) -> Book:
+def read_delimited(path: Path, encoding: str | None, progress: Progress) -> BookOf[Packed]:
     csv.field_size_limit(MAX_FILE_BYTES)
     text = _decode(path, encoding).removeprefix("\ufeff")
     declared = _SEPARATOR_LINE.match(text)
@@ -28,8 +29,8 @@ def read_delimited(path: Path, encoding: str | None, progress: Progress) -> Book
     check_size(path, "lines", total, MAX_ROWS)
     separator = declared[1] if declared else _find_separator(list(islice(_lines(text), 200)))
     columns, widths = gather(path, _records(path, text, separator), total, progress)
-    sheet = Sheet(name="", columns=columns, merges=[], widths=widths if len(set(widths) - {0}) > 1 else [])
-    return Book(path=str(path), separator=separator, date1904=False, sheets=[sheet])
+    sheet = SheetOf(name="", columns=columns, merges=[], widths=widths if len(set(widths) - {0}) > 1 else [])
+    return BookOf(path=str(path), separator=separator, date1904=False, sheets=[sheet])
 
 
 def guess_text(data: bytes) -> CharsetMatch | None:

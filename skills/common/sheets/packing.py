@@ -1,51 +1,77 @@
-"""Long columns as compact JSON, to pass between a workflow's steps.
+"""Long columns in a compact form that is plain JSON, to be read into and to pass between a workflow's steps.
 
-As a plain list, each cell of a column becomes an object of its own in every step that reads it.
+In a plain list from a reader or from JSON, each cell is an object of its own. Once unpacked, a repeated value is one.
 """
 
 from array import array
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
-from operator import itemgetter
-from typing import Any
+from itertools import count
+from typing import Any, TypedDict
 
-from skillway.skills.common.sheets.cells import mostly_distinct
+from skillway.skills.common.sheets.cells import Book, BookOf, Sheet
 
-# The list itself; {"value", "times"}; {"values": each once, "codes": their places, two bytes each, as base64};
-# or {"joined": the texts in a few long strings}.
-Packed = list[Any] | dict[str, Any]
-
-SHORTEST = 2_000
+# Few enough to stay in the processor's cache.
+BATCH_ROWS = 1_000
+_MAX_VALUES = 20_000
 _BREAK = "\0"
 
 
-def pack(column: list[Any]) -> Packed:
-    if len(column) < SHORTEST:
-        return column
-    if not mostly_distinct(column) and len(values := set(column)) <= 2**16:
-        place = {value: code for code, value in enumerate(values)}
-        if len(place) == 1:
-            return {"value": column[0], "times": len(column)}
-        codes = array("H", itemgetter(*column)(place))
-        return {"values": list(place), "codes": b64encode(codes).decode()}
+class Coded(TypedDict):
+    values: list[Any]  # each once
+    codes: str  # each row's place in `values`, in two bytes, as base64
+    rest: list[str | list[Any]]  # the rows past too many values, in batches; one of text is joined by _BREAK
+
+
+# A short column stays a list.
+Packed = Coded | list[Any]
+
+
+class Packer:
+    """Takes a column in batches of at most BATCH_ROWS."""
+
+    def __init__(self, blanks: int = 0) -> None:
+        self._code: defaultdict[Hashable, int] = defaultdict(count().__next__)
+        self._codes = array("H", [self._code[""]] * blanks if blanks else [])
+        self._rest: list[str | list[Any]] = []
+
+    def add(self, cells: Sequence[Any]) -> None:
+        if len(self._code) > _MAX_VALUES:
+            self._rest.append(_joined(cells))
+        elif cells[0] is cells[-1] and cells.count(cells[0]) == len(cells):
+            self._codes += array("H", [self._code[cells[0]]]) * len(cells)
+        else:
+            self._codes.fromlist(list(map(self._code.__getitem__, cells)))
+
+    def packed(self) -> Packed:
+        coded = Coded(values=list(self._code), codes=b64encode(self._codes).decode(), rest=self._rest)
+        return coded if len(self._codes) > BATCH_ROWS else unpack(coded)
+
+
+def _joined(cells: Sequence[Any]) -> str | list[Any]:
     with suppress(TypeError):  # not all text
-        joined = [_BREAK.join(column[at : at + SHORTEST]) for at in range(0, len(column), SHORTEST)]
-        if sum(texts.count(_BREAK) + 1 for texts in joined) == len(column):
-            return {"joined": joined}
-    return column
+        if (joined := _BREAK.join(cells)).count(_BREAK) == len(cells) - 1:
+            return joined
+    return list(cells)
+
+
+def pack(column: list[Any]) -> Packed:
+    packer = Packer()
+    for start in range(0, len(column), BATCH_ROWS):
+        packer.add(column[start : start + BATCH_ROWS])
+    return packer.packed()
 
 
 def unpack(packed: Packed) -> list[Any]:
     if isinstance(packed, list):
         return packed
-    if "joined" in packed:
-        return list(chain.from_iterable(texts.split(_BREAK) for texts in packed["joined"]))
-    if "times" in packed:
-        return [packed["value"]] * int(packed["times"])
-    values = packed["values"]
-    return [values[code] for code in array("H", b64decode(packed["codes"]))]
+    values, codes = packed["values"], array("H", b64decode(packed["codes"]))
+    column = values * len(codes) if len(values) == 1 else [values[code] for code in codes]
+    for batch in packed["rest"]:
+        column += batch.split(_BREAK) if isinstance(batch, str) else batch
+    return column
 
 
 def map_table(change: Callable[[Any], Packed], table: Mapping[str, Any]) -> Any:
@@ -53,6 +79,6 @@ def map_table(change: Callable[[Any], Packed], table: Mapping[str, Any]) -> Any:
     return {name: change(column) for name, column in table.items()}
 
 
-def map_book(change: Callable[[Any], Packed], book: Mapping[str, Any]) -> Any:
-    """`pack` or `unpack` for each column of a `Book`."""
-    return {**book, "sheets": [{**sheet, "columns": list(map(change, sheet["columns"]))} for sheet in book["sheets"]]}
+def unpack_book(book: BookOf[Packed]) -> Book:
+    sheets: list[Sheet] = [{**sheet, "columns": list(map(unpack, sheet["columns"]))} for sheet in book["sheets"]]
+    return {**book, "sheets": sheets}

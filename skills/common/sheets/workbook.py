@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -23,18 +22,19 @@ from python_calamine import (
 
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.archive import WORKBOOK, blocks, sheet_parts
-from skillway.skills.common.sheets.cells import Book, Cell, Progress, Sheet, column_index, each, height
+from skillway.skills.common.sheets.cells import BookOf, Cell, Progress, SheetOf, column_index, each
 from skillway.skills.common.sheets.gather import gather
 from skillway.skills.common.sheets.limits import MAX_CELLS, MAX_UNPACKED_BYTES, check_size
 from skillway.skills.common.sheets.memory import give_back_memory
 from skillway.skills.common.sheets.merges import ODS_CONTENT, ods_merges, xlsx_merges
+from skillway.skills.common.sheets.packing import Packed, Packer
 
-_LONG_SHEET = 20_000
+_LARGE_BYTES = 2**20
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><[^/]')
 
 
-def read_workbook(path: Path, progress: Progress) -> Book:
+def read_workbook(path: Path, progress: Progress) -> BookOf[Packed]:
     try:
         starts, parts = _check_archive(path) if zipfile.is_zipfile(path) else ({}, {})
         sheets = _read_sheets(path, parts, ODS_CONTENT in starts, progress)
@@ -46,18 +46,17 @@ def read_workbook(path: Path, progress: Progress) -> Book:
             f"{path.name} is damaged, or is not a workbook ({error}).",
             "Open it in a spreadsheet program and save it as xlsx or csv.",
         ) from error
-    if sum(map(height, sheets)) > _LONG_SHEET:
+    if path.stat().st_size > _LARGE_BYTES:
         give_back_memory()
     date1904 = re.search(rb'date1904="(1|true)"', starts.get(WORKBOOK, b"")) is not None
-    return Book(path=str(path), separator="", date1904=date1904, sheets=sheets)
+    return BookOf(path=str(path), separator="", date1904=date1904, sheets=sheets)
 
 
-def _read_sheets(path: Path, parts: dict[str, str], is_ods: bool, progress: Progress) -> list[Sheet]:
+def _read_sheets(path: Path, parts: dict[str, str], is_ods: bool, progress: Progress) -> list[SheetOf[Packed]]:
     sheets, cells = [], 0
     # calamine lets go of the interpreter, so the merges are found on a second core meanwhile.
-    with ThreadPoolExecutor(1) as beside, ExitStack() as opened:
+    with ThreadPoolExecutor(1) as beside, _open(path, is_xlsx=bool(parts)) as workbook:
         scan = beside.submit(lambda: ods_merges(path) if is_ods else xlsx_merges(path, parts) if parts else {})
-        workbook = opened.enter_context(_open(path, is_xlsx=bool(parts)))
         names = [about.name for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         for name in names:
             scanned = is_ods or name in parts
@@ -65,10 +64,7 @@ def _read_sheets(path: Path, parts: dict[str, str], is_ods: bool, progress: Prog
             cells += (source.end[0] + 1) * (source.end[1] + 1) if source.end else 0
             check_size(path, "cells", cells, MAX_CELLS)
             merges = scan.result().get(name, []) if scanned else [[*a, *b] for a, b in source.merged_cell_ranges]
-            if name == names[-1] and source.height > _LONG_SHEET:
-                opened.close()  # it holds each text once more
-                give_back_memory()
-            sheets.append(Sheet(name=name, columns=_columns(path, source, progress), merges=merges, widths=[]))
+            sheets.append(SheetOf(name=name, columns=_columns(path, source, progress), merges=merges, widths=[]))
     return sheets
 
 
@@ -111,13 +107,13 @@ def _open(path: Path, is_xlsx: bool) -> CalamineWorkbook:
     return CalamineWorkbook.from_filelike(repacked)
 
 
-def _columns(path: Path, source: CalamineSheet, progress: Progress) -> list[list[Cell]]:
+def _columns(path: Path, source: CalamineSheet, progress: Progress) -> list[Packed]:
     if source.start is None or source.end is None:
         return []
     total = source.end[0] + 1
     columns, _ = gather(path, source.iter_rows(preserve_errors=True), total, progress, _plain_column)
     # iter_rows keeps the empty rows above the cells, and drops the empty columns to their left.
-    margin: list[list[Cell]] = [[""] * total for _ in range(source.start[1])]
+    margin = [Packer(blanks=total).packed() for _ in range(source.start[1])]
     return margin + columns
 
 

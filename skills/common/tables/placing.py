@@ -1,6 +1,5 @@
 """Put a finished file under an exact name in one step, so that a crash leaves the old file or the new one."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillway.skills.common.contract import Context, SkillError
+from skillway.skills.common.outputs import draft_in
 
 _MARK = "placing"
 
@@ -17,7 +17,7 @@ def place(
 ) -> None:
     """`result` is kept for `placed`. Without `overwrite`, raises FileExistsError if the name is taken."""
     path = path.resolve()
-    draft = _draft(path, context)
+    draft = draft_in(path.parent, context)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -44,7 +44,7 @@ def place(
 
 def placed(path: Path, context: Context) -> dict[str, Any] | Literal[False]:
     """The result of an interrupted `place` whose file arrived; else False, with its draft removed."""
-    draft = _draft(path.resolve(), context)
+    draft = draft_in(path.resolve().parent, context)
     result: dict[str, Any] | None = context.journal.get(_MARK)
     if result and (not draft.exists() or (path.exists() and draft.samefile(path))):
         draft.unlink(missing_ok=True)
@@ -75,10 +75,6 @@ def _abandon(draft: Path, context: Context) -> None:
         context.journal.mark(_MARK, None)
     if draft.exists():
         draft.unlink()
-
-
-def _draft(path: Path, context: Context) -> Path:
-    return path.parent / f".skillway-{hashlib.sha256(context.idempotency_key.encode()).hexdigest()[:16]}.part"
 
 
 def _cannot_write(path: Path, cause: str | None) -> SkillError:

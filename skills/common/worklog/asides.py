@@ -133,7 +133,8 @@ def _suspects(columns: list[Column], roles: Roles, rows: Rows) -> list[int]:
         odd = {cell for cell in filter(_SUSPECT.search, map(str, to_search(column.cells))) if not cell[:4].isdigit()}
         odd |= {column.name} - {""}
         if not odd.isdisjoint(column.cells):
-            found.update(places(map(odd.__contains__, column.cells)))
+            flagged = places(map(odd.__contains__, column.cells))
+            found.update(at for at in flagged if column is not labelled[0] or not _is_plain_work(rows, at))
     unread = {cell for cell in set(rows.day) if cell == "" or (isinstance(cell, str) and not is_date(cell))}
     if roles.of["text"] and not all(rows.text):
         found.update(at for at, text in enumerate(rows.text) if not text)
@@ -141,6 +142,13 @@ def _suspects(columns: list[Column], roles: Roles, rows: Rows) -> list[int]:
         rest = zip(rows.day, rows.hours, rows.text, strict=True)
         found.update(at for at, (day, hours, text) in enumerate(rest) if day in unread and (hours is None or not text))
     return sorted(found)
+
+
+def _is_plain_work(rows: Rows, at: int) -> bool:
+    """Colons and 计 are common in work text. Beside a date and hours, only the words for a total mean anything."""
+    text = rows.text[at]
+    complete = text and rows.hours[at] is not None and parse_date(rows.day[at])
+    return bool(complete) and not mentions_total(text) and not is_total_label(text)
 
 
 def _section(label: str, value: str, in_text: bool, alone: bool) -> str | None:

@@ -46,7 +46,7 @@ class Block:
     project: list[str | None] = field(default_factory=list)
     kind: list[str | None] = field(default_factory=list)
     status: list[str | None] = field(default_factory=list)
-    fingerprint: list[int] = field(default_factory=list)  # of the whole row; empty outside dated tables
+    fingerprint: Sequence[int] = ()  # of the whole row; empty outside dated tables
     stamps_are_periods: bool = False  # they place a row in a week without dating it
     header: list[str] = field(default_factory=list)
 

@@ -55,7 +55,7 @@ def _merge_spellings(parts: list[Part], notes: Notes) -> None:
 
 
 def _count(parts: list[Part], window: Window, rows_by_day: Counter[str], notes: list[Notes]) -> WorkLog:
-    records = cast(Entries, {name: [] for name in Entries.__annotations__})
+    found: list[dict[str, list[Any]]] = []
     items: list[Item] = []
     earlier: set[str | None] = set()
     outside = {day for day in rows_by_day if not window.first <= day <= window.last}
@@ -79,13 +79,14 @@ def _count(parts: list[Part], window: Window, rows_by_day: Counter[str], notes: 
         if block.section != DONE:
             items += _items(part, keep)
             continue
-        _add_entries(records, part, keep)
+        found.append(_entries(part, keep))
         _note_dates(part, keep, window, dated=bool(rows_by_day))
         period = period or (part.period if any(keep) else None)
         if outside:
             earlier.update(
                 name for name, day in zip(block.person, part.places, strict=True) if day and day < window.first
             )
+    records = _end_to_end(found)
     if not records["text"]:
         raise _nothing_in(window, rows_by_day)
 
@@ -127,7 +128,12 @@ def _nothing_in(window: Window, rows_by_day: Counter[str]) -> SkillError:
     )
 
 
-def _add_entries(records: Entries, part: Part, keep: list[bool]) -> None:
+def _end_to_end(tables: list[dict[str, list[Any]]]) -> Entries:
+    pieces = {name: [table[name] for table in tables] for name in Entries.__annotations__}
+    return cast(Entries, {name: own[0] if len(own) == 1 else [*chain(*own)] for name, own in pieces.items()})
+
+
+def _entries(part: Part, keep: list[bool]) -> dict[str, list[Any]]:
     block = part.block
     sources: dict[str, list[Any]] = {
         name: getattr(block, name) for name in ("text", "person", "hours", "project", "kind", "status", "row")
@@ -152,8 +158,7 @@ def _add_entries(records: Entries, part: Part, keep: list[bool]) -> None:
         columns = {name: list(chain.from_iterable(map(repeat, values, counts))) for name, values in columns.items()}
         columns |= {"text": list(chain.from_iterable(split)), "hours": hours}
     size = len(columns["text"])
-    for name, values in (columns | {"file": [part.notes.file] * size, "sheet": [part.notes.sheet] * size}).items():
-        cast(dict[str, list[Any]], records)[name] += values
+    return columns | {"file": [part.notes.file] * size, "sheet": [part.notes.sheet] * size}
 
 
 def _note_dates(part: Part, keep: list[bool], window: Window, dated: bool) -> None:

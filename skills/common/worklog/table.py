@@ -1,5 +1,6 @@
 """Read a table that has a row for each piece of work."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,13 +46,13 @@ def read_rows(
     inherited = _fill_down(rows, asides, titles, roles)
 
     whole = Block(DONE, "table", titles, header=header.names, text=rows.text, person=rows.person, hours=hours)
-    whole.row = list(range(header.body + 1, end + 1))
     whole.stamp = each(parse_date, rows.day)
     whole.stamps_are_periods = dates is not None and dates.rank == PERIOD and not dates.chosen
     whole.project = labels(roles.of["project"], size, titles.project)
     whole.kind = labels(roles.of["kind"][:1], size)
     whole.status = statuses(roles.best("status"), size)
     repeats = _repeats(whole, rows, cells, roles, dates, asides)
+    whole.row = list(range(header.body + 1, end + 1))
     sections = _sections(section, asides, whole, repeats)
 
     live = [
@@ -182,7 +183,7 @@ def _repeats(
         )
         compared = [own if column is dates.cells else column for column in compared]
     names = each(lambda name: name and name.casefold(), rows.person)
-    whole.fingerprint = list(map(hash, zip(names, whole.stamp, *compared, strict=True)))
+    whole.fingerprint = array("q", map(hash, zip(names, whole.stamp, *compared, strict=True)))
     if len(set(whole.fingerprint)) == len(whole.fingerprint):
         return []
     seen: dict[int, int] = {}

@@ -2,9 +2,8 @@ from pathlib import Path
 from typing import Any
 
 from skillway.skills.common.contract import Context, success
-from skillway.skills.common.sheets.book import read_book
+from skillway.skills.common.sheets.book import read_packed_book
 from skillway.skills.common.sheets.memory import collector_paused
-from skillway.skills.common.sheets.packing import map_book, pack
 from skillway.skills.common.sheets.table import read_table
 from skillway.skills.data.excel_summary.column_facts import describe
 
@@ -15,9 +14,9 @@ def run(input_data: dict[str, Any], context: Context | None = None) -> dict[str,
     path, encoding = Path(input_data["path"]), input_data.get("encoding")
     progress = context.progress if context else None
     if input_data.get("raw"):
-        book = read_book(path, encoding, progress)
+        book = read_packed_book(path, encoding, progress)
         return success(
-            {"sheets": [sheet["name"] for sheet in book["sheets"]], "tables": map_book(pack, book)},
+            {"sheets": [sheet["name"] for sheet in book["sheets"]], "tables": book},
             f"Read {path.name}.",
         )
 

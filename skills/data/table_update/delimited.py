@@ -8,8 +8,8 @@ import re
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import height
 from skillway.skills.common.sheets.delimited import guess_text
-from skillway.skills.common.tables import csv_text
-from skillway.skills.common.tables.rows import Value, text
+from skillway.skills.common.tables.csv_text import field_writer
+from skillway.skills.common.tables.rows import text
 from skillway.skills.data.table_update.plan import Plan, address
 
 
@@ -28,6 +28,8 @@ def edited_text(plan: Plan, encoding: str | None) -> bytes:
     line_end = "\r\n" if "\r\n" in content[:100_000] else "\n" if "\n" in content else "\r"
     field = re.compile(rf'{re.escape(separator)}((?: *"(?:[^"]|"")*")?[^{re.escape(separator)}]*)')
 
+    written = field_writer(separator)
+
     def fields(record: str) -> list[str]:
         body = record.rstrip("\r\n")
         return field.findall(separator + body) if '"' in body else body.split(separator)
@@ -38,12 +40,12 @@ def edited_text(plan: Plan, encoding: str | None) -> bytes:
         record = records[row - 1]
         cells = fields(record)
         cells += [""] * (column + 1 - len(cells))
-        cells[column] = _field(value, separator)
+        cells[column] = written(text(value))
         records[row - 1] = separator.join(cells) + record[len(record.rstrip("\r\n")) :]
     if plan.added:
         records[plan.last_row - 1] += line_end * (not records[plan.last_row - 1].endswith(("\r", "\n")))
         columns = range(len(plan.grid.sheet["columns"]))
-        lines = [separator.join(_field(row.get(column), separator) for column in columns) for row in plan.added]
+        lines = [separator.join(written(text(row.get(column))) for column in columns) for row in plan.added]
         records[plan.last_row : plan.last_row] = [line + line_end for line in lines]
     try:
         return "".join([mark, lead, *records]).encode(codec)
@@ -67,7 +69,3 @@ def _records(content: str, separator: str) -> list[str]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=f'{separator} "' in content)
     ends = [reader.line_num for _ in reader]
     return ["".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _field(value: Value, separator: str) -> str:
-    return csv_text.field(separator, False, text(value))

@@ -1,14 +1,14 @@
 from typing import Any
 
 from skillway.skills.common.contract import success
-from skillway.skills.common.sheets.packing import map_book, unpack
+from skillway.skills.common.sheets.packing import unpack_book
 from skillway.skills.common.worklog.collect import read_work_log
 
 
 def run(input_data: dict[str, Any]) -> dict[str, Any]:
     log = read_work_log(
         # No name holds the cells, so that they are gone once the entries are found.
-        [map_book(unpack, book) for book in input_data["tables"]],
+        list(map(unpack_book, input_data["tables"])),
         input_data.get("week"),
         input_data.get("columns"),
         input_data.get("date_order"),
