@@ -44,6 +44,17 @@ def test_summary_cleans_and_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("row", "units"),
+    [(",kg,USD", True), (",(箱),-", True), (",m/s,", True), (",n/a,TBD", False), ("Ink,-,-", False), ("m,,", False)],
+)
+def test_a_row_of_units_is_no_record(tmp_path, row, units):
+    path = tmp_path / "stock.csv"
+    path.write_text(f"Item,Amount,Price\n{row}\nPen,2,1.5\nPad,3,4\n", encoding="utf-8")
+    table = read_table(path)
+    assert (table.row_numbers, table.left_out) == (([3, 4], {"units": 1}) if units else ([2, 3, 4], {}))
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "empty"),

@@ -8,9 +8,19 @@ import pytest
 from skillway.skills.common.contract import SkillError
 
 MON, TUE = dt.date(2026, 12, 14), dt.date(2026, 12, 15)
+MONTH = ",".join(map(str, range(1, 32)))
+WEEKDAYS = ",".join(f"{dt.date(2026, 12, day):%a}" for day in range(1, 32))
+WORKED = ",".join("8" if day in (7, 14, 15, 16) else "" for day in range(1, 32))
 
 # fmt: off
 CASES = {
+    "day numbers": (f"Timesheet December 2026\nDate: 2027-01-04\nName,{MONTH},Total\nAnn,{WORKED},32", 3, "Ann", 24, (14, 16)),
+    "day numbers under weekdays": (f"Hours 2026-12\nName,{WEEKDAYS}\n,{MONTH}\nAnn,{WORKED}", 3, "Ann", 24, (14, 16)),
+    "day numbers and the week": (f"Name,{MONTH}\nAnn,{WORKED}", 1, "Ann", 8, (7, 7), {"week": "2026-W50"}),
+    "day numbers into a new month": ("2026-11-30 至 2026-12-04\n姓名,30日,1日,2日,3日,4日\n张三,,联调,测试,,上线", 3, "张三", None, (1, 4)),
+    "day numbers with no month": ("Name,Mon,Tue,Wed,Thu,Fri\n,14,15,16,17,18\nAnn,8,8,,,4", 3, "Ann", 20, None),
+    "hours that count up": ("Week of 2026-12-14\nName,Mon,Tue,Wed,Thu,Fri\nAnn,1,1,1,1,2\n,4,5,6,7,8", 10, "Ann", 36, (14, 18)),
+    "a month's attendance beside the log": ({"Log": [["Date", "Name", "Task", "Hours"], [MON, "Ann", "Fix", 3]], "Dec 2026": [["Name", *MONTH.split(",")], ["Ann", *WORKED.split(",")]]}, 1, "Ann", 3, (14, 14)),
     "hours with no text": ("date,person,hours\n2026-12-14,Ann,4\n2026-12-15,Ben,2\nTotal,,6", 2, "Ann Ben", 6, (14, 15)),
     "dates as headings": ("2026-12-14\nFix login,2\nWrite docs,1.5\n\n2026-12-15\nReview,1", 3, "", 4.5, (14, 15)),
     "free lines": ("Monday, December 14, 2026\nFix login, again (2h)\nWrite docs\nTuesday, December 15, 2026\nReview 30min", 3, "", 2.5, (14, 15)),
@@ -72,6 +82,11 @@ CASES = {
 }
 
 REFUSED = {
+    "day numbers and no month": (f"Name,{MONTH}\nAnn,{WORKED}", "--week"),
+    "day numbers of another month": (f"October 2026\nName,{MONTH}\n,{WEEKDAYS}\nAnn,{WORKED}", "no month that they fit"),
+    "gantt over a month": (f"Task,Owner,{MONTH}\nDesign,Ann,{WORKED.replace('8', 'x')}", "Gantt"),
+    "attendance marks": (f"December 2026\nName,{MONTH}\nAnn,{WORKED.replace('8', 'x')}", "attendance"),
+    "months across": ("December 2026\nProject,1,2,3,4,5,6,7,8,9,10,11,12\nShop,8,8,8,8,8,8,8,8,8,8,8,8", "work log"),
     "gantt with dates": ("Task,Owner,Start,End,12/14,12/15,12/16\nDesign,Ann,2026-12-14,2026-12-15,x,x,", "Gantt"),
     "gantt with colours": ("Task,Owner,2026-12-14,2026-12-15,2026-12-16\nDesign,Ann,,,", "Gantt"),
     "gantt with weeks": ("任务,负责人,开始日期,结束日期,第1周,第2周,第3周,第4周\n设计,张三,2026-12-14,2026-12-25,■,■,,", "Gantt"),
@@ -139,6 +154,17 @@ def test_the_same_export_twice_counts_once(read):
     export = "Date,Task,Hours\n2026-12-14,Fix,2"
     log = read(export, export)
     assert (log["entries"], log["people"], log["notes"][0]["code"]) == (1, [], "same_file")
+
+
+@pytest.mark.parametrize(
+    ("names", "people"),
+    [(["ann.csv", "Ben week 51.csv"], ["Ben", "ann"]), (["张三.csv", "李四周报.csv"], ["张三", "李四"])]
+    + [(["ann.csv", copy], []) for copy in ("ann (1).csv", "Ann edited.csv", "backup.csv")],
+)
+def test_equal_files_count_twice_only_if_named_after_two_people(read, names, people):
+    export = "Date,Task,Hours\n2026-12-14,Training,2"
+    log = read(export, export, names=names)
+    assert (log["people"], log["hours"]) == (people, 4 if people else 2)
 
 
 def test_overlapping_exports_count_shared_rows_once(read):

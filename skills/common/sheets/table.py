@@ -23,6 +23,11 @@ from skillway.skills.common.sheets.cells import (
 )
 from skillway.skills.common.sheets.memory import collector_paused
 
+_UNIT = re.compile(
+    r"[(\[（].{1,15}[)\]）]|[-–—%‰$€£¥]|(?:[kcmµ]?[gmls]|t|lbs?|oz|ft|k?wh?|°[cf]|h|hrs?|hours|mins?|minutes|seconds|days|"
+    r"pcs|units|usd|eur|gbp|cny|rmb|jpy|chf|[千万亿]?[美欧]?元|小时|分钟|千克|公[斤里]|[天秒克吨米升个件台人次])[²³23]?(?:/\w{1,4})?",
+    re.IGNORECASE,
+)
 _VALUE = re.compile(r"[-+$€£¥]?\d[\d\s.,:/%-]*")
 
 
@@ -32,7 +37,7 @@ class Table:
     sheet: str
     columns: dict[str, list[Cell]]  # by header; text is trimmed and a blank is ""
     row_numbers: list[int]  # as a spreadsheet program numbers them
-    left_out: dict[str, int]  # rows by cause: "title", "repeated header", "total"
+    left_out: dict[str, int]  # rows by cause: "title", "units", "repeated header", "total"
 
     def records(self) -> list[dict[str, Cell]]:
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
@@ -114,7 +119,9 @@ def _clean(book: Book, sheet: Sheet) -> Table:
     }
     left_out = Counter("title" for row in rows[:top] if any(row))
     keep = [False] * len(rows)
-    for index in range(first, len(rows)):
+    has_units = first > top and _is_units_row(rows[first : first + 6])
+    left_out.update(["units"] * has_units)
+    for index in range(first + has_units, len(rows)):
         row = rows[index]
         if first > top and row == rows[top]:
             left_out["repeated header"] += 1
@@ -130,6 +137,14 @@ def _clean(book: Book, sheet: Sheet) -> Table:
             named[f"{name} ({column_letter(index)})" if name in named else name] = cells
     numbers = list(compress(range(1, len(rows) + 1), keep))
     return Table([other["name"] for other in book["sheets"]], sheet["name"], named, numbers, dict(left_out))
+
+
+def _is_units_row(rows: list[tuple[Cell, ...]]) -> bool:
+    """Whether the first row holds only units, each above figures."""
+    filled = [(str(cell), below) for cell, *below in zip(*rows, strict=True) if cell != ""]
+    return bool(filled) and all(
+        _UNIT.fullmatch(cell) and any(_VALUE.fullmatch(str(other)) for other in below) for cell, below in filled
+    )
 
 
 def _is_total(row: tuple[Cell, ...], totals: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """What the readers of tables, grids and forms share: their options, their result and their notes."""
 
+import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -107,6 +108,8 @@ class Source:
     separator: str
     chosen: dict[str, str]  # the user's --column options
     matched: set[str]  # the roles of `chosen` whose header was found, on any sheet
+    monday: dt.date | None  # of the week that the user gave
+    by_day_numbers: bool = False  # its header's dates were days of the month
     order: str | None = None  # the day/month order, where a header spells it out
 
     @property

@@ -9,6 +9,7 @@ from skillway.skills.common.sheets.cells import Book
 from skillway.skills.common.worklog.block import DONE, Block, Notes
 from skillway.skills.common.worklog.layout import SheetLog, name_in, read_sheets
 from skillway.skills.common.worklog.timeline import DAY, settle
+from skillway.skills.common.worklog.wording import could_be_name
 
 
 @dataclass
@@ -30,9 +31,10 @@ def read_files(
     files: list[tuple[str, Book, list[SheetLog], list[Part]]] = []
     for book, file in zip(books, _short_names(books), strict=True):
         own_notes = [Notes(file)]
-        twin = next((name for name, other, _, _ in files if other["sheets"] == book["sheets"]), None)
+        copies = ((name, logs) for name, other, logs, _ in files if other["sheets"] == book["sheets"])
+        twin = next((name for name, logs in copies if _names_people(logs) or not _two_people(file, name)), None)
         if twin is None:
-            logs = read_sheets(book, file, chosen, matched, own_notes)
+            logs = read_sheets(book, file, chosen, matched, monday, own_notes)
             parts = _place(book, file, logs, monday, order)
             twin = next((name for name, _, _, other in files if _same_entries(parts, other, file, name)), None)
         if twin is None:
@@ -43,13 +45,23 @@ def read_files(
             notes[-1].add("same_file", 1, [twin])
     if len(files) > 1:
         for file, _, logs, _ in files:
-            if not any(log.names_people for log in logs) and (name := _person_in(file)):
+            if not _names_people(logs) and (name := _person_in(file)):
                 for log in logs:
                     log.give_to(name)
                 notes.append(Notes(file))
                 notes[-1].add("person_from_file", 1, [name])
         _mark_overlaps([parts for *_, parts in files])
     return [part for *_, parts in files for part in parts], notes
+
+
+def _names_people(logs: list[SheetLog]) -> bool:
+    return any(log.names_people for log in logs)
+
+
+def _two_people(*files: str) -> bool:
+    """As in ann.csv and ben.csv, who did the same work; not ann.csv and "ann final.csv"."""
+    one, other = (name_in(Path(file).stem).casefold() for file in files)
+    return all(len(name) > 1 and could_be_name(name) for name in (one, other)) and not {*one.split()} & {*other.split()}
 
 
 def _short_names(books: list[Book]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from skillway.skills.common.sheets.cells import row_texts
+from skillway.skills.common.sheets.cells import column_letter, row_texts
 from skillway.skills.common.worklog.asides import is_total_label, mentions_total
 from skillway.skills.common.worklog.block import DONE, Block, Source, Titles
 from skillway.skills.common.worklog.column import is_prose
@@ -13,7 +13,7 @@ from skillway.skills.common.worklog.measures import own_value, schedule_error
 from skillway.skills.common.worklog.vocabulary import SIDE_ROLES, meaning, role_of, section_of, split_label, unit_of
 from skillway.skills.common.worklog.wording import could_be_name, is_sign_off, plain, work_text
 
-_MARK = re.compile(r"[^\w]{1,3}|[xXoOyYPA1√休早中晚班]|[早中晚夜白]班|出勤|正常")
+MARK = re.compile(r"[^\w]{1,3}|[xXoOyYPA1√休早中晚班]|[早中晚夜白]班|出勤|正常")
 _TIMESHEET = re.compile(r"(?i)工时|小时|hours|hrs|time ?(?:sheet|card)")
 
 
@@ -37,7 +37,7 @@ def read_grid(source: Source, header: Header, end: int, titles: Titles, section:
     filled = [text for cells in rows.values() for index in header.days if (text := work_text(cells[index]))]
     roles = {role_of(name) for name in header.names}
     timed = _TIMESHEET.search(" ".join([*titles.lines, *header.names, source.notes.sheet]))
-    marks = sum(bool(_MARK.fullmatch(text)) and not (timed and text == "1") for text in filled)
+    marks = sum(bool(MARK.fullmatch(text)) and not (timed and text == "1") for text in filled)
     numbers = sum(parse_hours(text) is not None for text in filled)
     planned = not roles.isdisjoint({"end", "end_date"})
     if (filled and marks > 0.8 * len(filled)) or (planned and (not filled or numbers + marks > len(filled) / 2)):
@@ -123,7 +123,7 @@ def _find_side(source: Source, header: Header, rows: dict[int, list[str]], of_ho
         names = sum(could_be_name(plain(value)) and not role_of(value) for value in values)
         if side.person is None and names >= 0.6 * len(values):
             side.person = index
-            source.notes.add("column_guessed", 1, ["person", header.names[index] or chr(ord("A") + index)])
+            source.notes.add("column_guessed", 1, ["person", header.names[index] or column_letter(index)])
         elif side.text is None and of_hours and any(map(is_prose, values)):
             side.text = index
     return side

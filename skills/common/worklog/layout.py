@@ -1,5 +1,6 @@
 """Find the log in a workbook: which sheets hold one, and in what shape."""
 
+import datetime as dt
 import math
 import re
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import Book, filled_rows, height, row_texts
 from skillway.skills.common.worklog.block import DONE, Block, NotALog, Notes, Source, Titles
 from skillway.skills.common.worklog.dates import dates_in, is_date, parse_date
+from skillway.skills.common.worklog.day_numbers import date_day_numbers
 from skillway.skills.common.worklog.form import read_form
 from skillway.skills.common.worklog.grid import read_grid
 from skillway.skills.common.worklog.header import SCANNED_ROWS, Header, find_headers, find_unknown_header
@@ -65,11 +67,13 @@ def name_in(title: str) -> str:
     return plain(_WORDS_AROUND_A_NAME.sub(" ", title.replace("_", " "))).strip(" .")
 
 
-def read_sheets(book: Book, file: str, chosen: dict[str, str], matched: set[str], notes: list[Notes]) -> list[SheetLog]:
+def read_sheets(
+    book: Book, file: str, chosen: dict[str, str], matched: set[str], monday: dt.date | None, notes: list[Notes]
+) -> list[SheetLog]:
     logs, skipped = [], []
     failures: list[SkillError] = []
     for sheet in book["sheets"]:
-        source = Source(sheet, Notes(file, sheet["name"]), book["separator"], chosen, matched)
+        source = Source(sheet, Notes(file, sheet["name"]), book["separator"], chosen, matched, monday)
         try:
             logs.append(SheetLog(source, _read_sheet(source) if sheet["columns"] else []))
         except SkillError as error:
@@ -106,6 +110,8 @@ def _only_supports(log: SheetLog, logs: list[SheetLog]) -> bool:
     better = [other for other in others if other.strength > log.strength]
     if not better or not log.done:
         return False
+    if log.source.by_day_numbers:  # beside a log of the work, a month of hours is attendance
+        return True
     if log.strength == 0 or (log.hours and math.isclose(log.hours, sum(other.hours for other in better), abs_tol=0.05)):
         return True
     form = any(block.shape == "form" for block in log.done) and log.names_people
@@ -127,6 +133,7 @@ def _name_by_sheet(logs: list[SheetLog], blank: list[SheetLog]) -> None:
 
 
 def _read_sheet(source: Source) -> list[Block]:
+    date_day_numbers(source)
     sheet = source.sheet
     size = height(sheet)
     if headers := find_headers(source):

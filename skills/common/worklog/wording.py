@@ -29,6 +29,7 @@ _NOT_A_NAME = re.compile(
     r"[部组表单周月报会区]$|项目|任务|管理|文[档案]|安[全装排]|方案|常规|小[计时程]|程序|上[午线海]|周[一二三四五六日末]|"
     r"\b(?:sheet|table|tab|page|data|logs?|work\w*|time\w*|hours|tasks?|week\w*|month\w*|daily|days?|report|export|"
     r"summary|entries|details?|projects?|team|dept|main|copy|old|new|current|previous|archive|misc|other|general|"
+    r"back ?up|final|draft|original|duplicate|again|first|second|same|download\w*|file|toggl|clockify|harvest|jira|"
     r"january|february|march|july|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|"
     r"\w+day|mon|tue|wed|thu|fri|sat|front ?end|back ?end|dev\w{4,}|dev|design|sales|support|qa|test\w*|ops|admin|"
     r"operations|finance|platform|mobile|web\w*|app|api|infra\w*|internal|client|office|product|research|meetings?|"
