@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from skillway.graph.errors import Halt
 from skillway.graph.events import emit
@@ -40,13 +39,13 @@ def skill_of(services: Services, call: Call) -> Skill:
         raise CallRefused("unknown_skill", str(unknown), "Call one of the skills that exist.") from None
 
 
-def prepare(services: Services, call: Call, arguments: dict[str, Any] | None = None) -> Prepared:
-    """Checks the call's arguments, or these in their place. Raises CallRefused."""
+def prepare(services: Services, call: Call) -> Prepared:
+    """Checks the call's arguments. Raises CallRefused."""
     store = services.store
     skill = skill_of(services, call)
     request = store.runs.get(call.run).request
     workspace = Path(request["workspace"])
-    checked = check_arguments(skill, resolve(store, call.args if arguments is None else arguments), workspace)
+    checked = check_arguments(skill, resolve(store, call.run, call.args), workspace)
     if call.trusted_paths is not None:
         places = [workspace, *map(Path, call.trusted_paths)]
         confine(checked.paths, places, store.outputs, [*services.policy.protected_paths, *services.library.roots])

@@ -7,6 +7,7 @@ from typing import Any
 
 from skillway.graph.binding import bind, preview
 from skillway.graph.calling import prepare, skill_of
+from skillway.graph.references import resolve
 from skillway.graph.services import Services
 from skillway.library.results import CallRefused, by_name
 from skillway.library.validation import check_arguments
@@ -82,6 +83,6 @@ def _edited(
         "properties": {name: skill.fields.get(name, {}) for name in edits},
         "required": [],
     }
-    typed = check_arguments(replace(skill, parameters=only_edited), edits, typed_in)
+    typed = check_arguments(replace(skill, parameters=only_edited), resolve(services.store, call.run, edits), typed_in)
     trusted = None if call.trusted_paths is None else [*call.trusted_paths, *typed.paths]
-    return replace(call, args={**approval.args, **edits, **typed.arguments}, trusted_paths=trusted)
+    return replace(call, args={**approval.args, **edits, **by_name(typed.arguments)}, trusted_paths=trusted)

@@ -37,7 +37,7 @@ def pack(services: Services, run_id: str) -> None:
     for call in store.calls.of_run(run_id):
         if not call.finished and (skill := services.library.find(call.skill)):
             with suppress(CallRefused):
-                checked = check_arguments(skill, resolve(store, call.args), workspace)
+                checked = check_arguments(skill, resolve(store, run_id, call.args), workspace)
                 paths += _allowed(services, checked.paths, workspace, call.trusted_paths)
                 # `~` means something else on another machine.
                 spelled = {name: by_name(value) for name, value in checked.arguments.items()}

@@ -33,7 +33,9 @@ def progress_of(services: Services, workflow_call: Call, calls: list[Call]) -> P
     try:
         if skill.workflow is None:
             raise CallRefused("skill_changed", f"{skill.name} stopped being a workflow while it ran.", "Call it again.")
-        progress = skill.workflow.progress(workflow_call.args, results, partial(load, services.store))
+        progress = skill.workflow.progress(
+            workflow_call.args, results, partial(load, services.store, workflow_call.run)
+        )
     except CallRefused as refusal:
         return Progress(refusal.result, finished=None not in results.values())
     if unknown := [name for name in workflow_call.args if name not in skill.fields]:

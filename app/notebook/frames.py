@@ -18,7 +18,7 @@ def run_frame(run: Run, name: str | None) -> Any:
     given = {key: value for data in results or [run.data] if isinstance(data, dict) for key, value in data.items()}
     if name not in given:
         raise ValueError(f"No call of this run gave {name!r}. They gave: {', '.join(given) or 'nothing'}.")
-    value = load(store, given[name]) if store else given[name]
+    value = load(store, run.id, given[name]) if store else given[name]
     if isinstance(value, dict) and all(isinstance(row, dict) for row in value.values()):
         return data_frame(value).transpose()
     if isinstance(value, list) or (isinstance(value, dict) and all(isinstance(row, list) for row in value.values())):

@@ -14,7 +14,7 @@ import orjson
 from skillway.agent import Agent
 from skillway.errors import CallRefused, NotFound, UnknownSkill
 from skillway.graph.paths import confine
-from skillway.graph.places import at_hand
+from skillway.graph.places import at_hand, pack
 from skillway.library.spec import Skill
 from skillway.library.validation import absolute_path
 from skillway.run import Pending, Run, read_run
@@ -146,11 +146,14 @@ class Remote:
         except KeyReused as error:
             raise CallRefused("key_reused", str(error)) from None
         if new:
+            if _REFERENCE.search(sent):
+                # Its references open only now that its caller is on record.
+                pack(self.agent.services, run_id)
             self.carrier.start(run_id)
         return run_id
 
     def _check_references(self, caller: Caller, sent: bytes, within: str | None = None) -> None:
-        """A reference opens a stored result, which a local user may have read from outside the workspace."""
+        """Refuses at once what the run would refuse later, and keeps an editor out of a local user's other runs."""
         for call_id in {found.decode() for found in _REFERENCE.findall(sent)}:
             with suppress(NotFound):
                 if (run_id := self._store.calls.get(call_id).run) != within and not self.began(caller, run_id):

@@ -55,7 +55,7 @@ def _read(services: Services, call: Call) -> None:
 
 
 def _prompt(services: Services, call: Call) -> None:
-    optional, prompt = call.args["optional"], load(services.store, call.args.get("prompt"))
+    optional, prompt = call.args["optional"], load(services.store, call.run, call.args.get("prompt"))
     if optional and not (services.model and prompt):
         services.store.calls.update(call, status="skipped", result=success())
         return

@@ -72,6 +72,14 @@ def test_edits_are_validated_and_recorded(notes):
     assert '{"text": "hello"} -> {"text": "42"}' in skillway("trace", item["run"]).out
 
 
+def test_an_edit_can_be_a_reference(root, workspace):
+    root.add("listing", "input: {rows: {type: array}}")
+    root.add("echo", "auto_exec: true\ninput: {rows: {type: array}}")
+    made = skillway("call", "echo", "rows=[1, 2]", "--json").json["calls"][0]["id"]
+    [item] = skillway("call", "listing", "rows=[]", "--json").json["pending"]
+    assert skillway("approve", item["id"], "--set", f"rows=ref:{made}.rows", "--json").json["data"] == {"rows": [1, 2]}
+
+
 @pytest.mark.parametrize("edits", [[], ["--set", "text=edited"]])
 @pytest.mark.parametrize("what", ["code", "shared code", "file", "settings"])
 def test_a_change_since_the_preview_asks_afresh(root, workspace, monkeypatch, what, edits):

@@ -5,6 +5,7 @@ import pytest
 from skillway import Settings
 from skillway.errors import CallRefused, SettingsError
 from skillway.web import access, gate, remote
+from support.model_server import calls
 from support.served import TOKEN, TOKENS, bearer, serving
 
 
@@ -133,6 +134,31 @@ def test_what_a_local_user_read_stays_theirs(served):
     assert served.http.post("/api/runs", json={"text": "say it again", "conversation": local.id}).status_code == 404
     own = served.call("echo", {"value": "mine"}).json()
     assert served.call("echo", {"value": f"ref:{own['calls'][0]['id']}.value"}).json()["data"]["value"] == "mine"
+
+
+@pytest.mark.parametrize("owner", ["local", "li", "bot"])
+def test_a_model_opens_only_the_results_of_its_own_caller(model, served, owner):
+    arguments = {"value": "the salaries"}
+    made = (
+        served.agent.call("echo", arguments).to_dict()
+        if owner == "local"
+        else served.call("echo", arguments, owner).json()
+    )
+    model.classification = '{"categories": ["test"], "confidence": 1}'
+    model.script = [calls(("echo", {"value": f"ref:{made['calls'][0]['id']}.value"})), "Done."]
+    run = served.http.post("/api/runs", json={"text": "use the echo skill"}, headers=bearer("bot"))
+    assert [call["status"] for call in run.json()["calls"]] == ["success" if owner == "bot" else "error"]
+    assert ("salaries" in run.text) == ("salaries" in str(model.requests)) == (owner == "bot")
+
+
+def test_a_reference_inside_a_file_opens_nothing_of_a_local_user(skills, workspace):
+    skills.add("read", code="def run(input_data): return {'text': open('a.txt').read()}")
+    skills.add("relay", workflow="steps: {read: {skill: read}}\nmessage: It says ${read.text}")
+    with serving() as served:
+        local = served.agent.call("echo", {"value": "the salaries"})
+        (workspace / "a.txt").write_text(f"ref:{local.calls[0].id}.value")
+        assert "salaries" in served.agent.call("relay").answer
+        assert "salaries" not in served.call("relay").text
 
 
 def test_a_token_that_only_calls_sees_only_its_own_runs(served):

@@ -36,3 +36,13 @@ def test_an_upload_reaches_a_worker_and_its_file_comes_back(postgres, skills, tm
                 assert served.http.get(f"/api/runs/{orphan}?wait=60").json()["status"] == "done"
             finally:
                 worker.kill()
+
+
+def test_a_file_travels_also_with_a_call_that_holds_a_reference(postgres, skills, workspace):
+    skills.add("both", "auto_exec: true\ninput: {path: {type: string, format: path}, value: anything}")
+    (workspace / "a.txt").write_text("hello")
+    with serving() as served:
+        made = served.agent.carry(served.call("echo", {"value": 1}, params={"wait": 0}).json()["id"])
+        run = served.call("both", {"path": "a.txt", "value": f"ref:{made.calls[0].id}.value"}, params={"wait": 0})
+        kept = served.agent.store.shared_files.of_run(run.json()["id"])
+        assert str(workspace / "a.txt") in [file.path for file in kept]
