@@ -13,7 +13,9 @@ from skillway.graph.models.langchain import LangChainModel
 from skillway.graph.services import Policy, Services
 from skillway.library.library import Library
 from skillway.library.spec import Skill, UnknownSkill, lookup_key
+from skillway.observers import observe
 from skillway.routing import SkillCard
+from skillway.run import read_run
 from skillway.settings import Settings
 from skillway.skill_library import SkillLibrary, skill_settings
 from skillway.store.runs import Request
@@ -42,6 +44,7 @@ def build_services(settings: Settings, library: SkillLibrary, store: Store, mode
         router=CurrentRouter(settings, library),
         skill_settings=partial(skill_settings, settings),
         outside_request=lambda text: new_request(settings, library, text=text, trusted=False),
+        observe=lambda run_id: observe(settings, store, read_run(store, store.runs.get(run_id))),
     )
 
 

@@ -34,7 +34,8 @@ class OutsideRuns:
     def step(self, node: Callable[[Any, Services], Any], state: Any, if_finished: Callable[[RunRow], Any]) -> Any:
         """Runs one node, or `if_finished` in its place where the run has ended elsewhere."""
         store, run_id = self._store, self._run_of(state)
-        with self._side_by_side(run_id) if "call_id" in state else store.locks.hold(run_lock(run_id)):
+        lock = self._side_by_side(run_id) if "call_id" in state else store.locks.hold(run_lock(run_id))
+        with self._observed(run_id), lock:
             run = store.runs.get(run_id)
             if run.finished_at:
                 store.locks.forget(run_lock(run_id))
@@ -52,6 +53,15 @@ class OutsideRuns:
         if "approval_id" in state:
             return self._store.ledger.get(state["approval_id"]).run
         return str(state["run_id"])
+
+    @contextmanager
+    def _observed(self, run_id: str) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            with suppress(StoreError):
+                if self._store.runs.get(run_id).status != "running":
+                    self._services.observe(run_id)
 
     @contextmanager
     def _side_by_side(self, run_id: str) -> Iterator[None]:

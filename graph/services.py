@@ -36,3 +36,5 @@ class Services:
     skill_settings: Callable[[Skill], Mapping[str, Any]]
     # For a request that arrives as messages, from a client of the bare graph.
     outside_request: Callable[[str], Request]
+    # Tells the outside of such a client's run, by its id, once it has ended or begun to wait.
+    observe: Callable[[str], None]

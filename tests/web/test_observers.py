@@ -1,4 +1,5 @@
 import pytest
+from langgraph.types import Command
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from skillway import Agent, Settings
@@ -7,6 +8,8 @@ from support.model_server import calls
 from support.web_server import Answer, WebServer
 
 NOTE = {"file": "notes.txt", "text": "call li@example.com"}
+REQUEST = "note that the demo moved to Friday, li@example.com"
+THREAD = {"configurable": {"thread_id": "1"}}
 pytestmark = pytest.mark.usefixtures("skills")
 
 
@@ -46,14 +49,28 @@ def test_a_chat_group_gets_its_own_format():
     assert body["sign"]
 
 
-def test_a_run_is_one_masked_trace_with_each_span_once(model, monkeypatch):
+def test_a_graph_clients_approval_is_announced_too(model):
+    model.classification = '{"categories": ["test"], "confidence": 1}'
+    model.script = [calls(("note_append", NOTE))]
+    with WebServer() as hook, Agent(settings=Settings.load(approval_webhook=hook.url)) as agent:
+        hook.routes["/"] = "ok"
+        [pause] = agent.graph.invoke({"messages": [("user", REQUEST)]}, THREAD)["__interrupt__"]
+    assert [sent.json["id"] for sent in hook.requests] == [pause.value["approval_id"]]
+
+
+@pytest.mark.parametrize("client", ["agent", "graph"])
+def test_a_run_is_one_masked_trace_with_each_span_once(model, monkeypatch, client):
     model.classification = '{"categories": ["test"], "confidence": 1}'
     model.script = [calls(("note_append", NOTE)), "Noted for li@example.com."]
     with WebServer() as collector, Agent() as agent:
         collector.routes["/v1/traces"] = b""
         monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
         tracing.processor.cache_clear()
-        agent.approve(agent.run("note that the demo moved to Friday, li@example.com").pending[0].id)
+        if client == "agent":
+            agent.approve(agent.run(REQUEST).pending[0].id)
+        else:
+            agent.graph.invoke({"messages": [("user", REQUEST)]}, THREAD)
+            agent.graph.invoke(Command(resume={"decisions": [{"type": "approve"}]}), THREAD)
         monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
         agent.call("echo")
         tracing.processor().shutdown()
