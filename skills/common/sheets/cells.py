@@ -1,7 +1,7 @@
 """The cells of a file as plain JSON, and small tools for working on them by column."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import compress, count
 from typing import Generic, TypedDict, TypeVar, cast
@@ -71,6 +71,10 @@ def each(function: Callable[[K], V], values: Sequence[K]) -> list[V]:
 def kept(values: list[V], keep: Sequence[object]) -> list[V]:
     """The values where `keep` is true: the very same list, if that is everywhere."""
     return values if all(keep) else list(compress(values, keep))
+
+
+def records_of(columns: Mapping[str, Sequence[V]]) -> list[dict[str, V]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def height(sheet: Sheet) -> int:

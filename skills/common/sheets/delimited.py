@@ -17,13 +17,13 @@ from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, MAX_ROWS, check
 from skillway.skills.common.sheets.packing import Packed
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
 def read_delimited(path: Path, encoding: str | None, progress: Progress) -> BookOf[Packed]:
     csv.field_size_limit(MAX_FILE_BYTES)
     text = _decode(path, encoding).removeprefix("\ufeff")
-    declared = _SEPARATOR_LINE.match(text)
+    declared = SEPARATOR_LINE.match(text)
     text = text[declared.end() :] if declared else text
     total = text.count("\n") + text.count("\r") - text.count("\r\n") + (not text.endswith(("\n", "\r")))
     check_size(path, "lines", total, MAX_ROWS)
@@ -35,6 +35,11 @@ def read_delimited(path: Path, encoding: str | None, progress: Progress) -> Book
 
 def guess_text(data: bytes) -> CharsetMatch | None:
     return from_bytes(data, cp_isolation=_ENCODINGS).best()
+
+
+def is_spaced(text: str, separator: str) -> bool:
+    """Whether a space stands between the separator and a quoted cell."""
+    return f'{separator} "' in text
 
 
 def _decode(path: Path, encoding: str | None) -> str:
@@ -76,7 +81,7 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[list[str]]:
-    spaced, line = f'{separator} "' in text, ""
+    spaced, line = is_spaced(text, separator), ""
     reader = csv.reader(
         (line := read for read in _lines(text)), delimiter=separator, skipinitialspace=spaced, strict=True
     )

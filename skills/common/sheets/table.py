@@ -33,23 +33,34 @@ _VALUE = re.compile(r"[-+$€£¥]?\d[\d\s.,:/%-]*")
 
 @dataclass
 class Table:
-    sheets: list[str]  # every sheet of the file
-    sheet: str
+    book: Book
+    source: Sheet  # as it is in the file
     columns: dict[str, list[Cell]]  # by header; text is trimmed and a blank is ""
+    positions: dict[str, int]  # of those columns in the sheet, from 0
     row_numbers: list[int]  # as a spreadsheet program numbers them
     left_out: dict[str, int]  # rows by cause: "title", "units", "repeated header", "total"
 
-    def records(self) -> list[dict[str, Cell]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
+    @property
+    def sheet(self) -> str:
+        return self.source["name"]
+
+    @property
+    def sheets(self) -> list[str]:
+        return [sheet["name"] for sheet in self.book["sheets"]]
 
 
 def read_table(
-    path: str | Path, sheet: str | None = None, encoding: str | None = None, progress: Progress | None = None
+    path: str | Path,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+    *,
+    totals: bool = False,
 ) -> Table:
-    """The table on the named sheet, or on the one with most rows."""
+    """The table on the named sheet, or on the one with most rows. With `totals`, total rows stay in it."""
     book = read_book(path, encoding, progress)
     with collector_paused():
-        table = _clean(book, _pick_sheet(book, sheet))
+        table = _clean(book, _pick_sheet(book, sheet), totals)
     if not table.row_numbers:
         raise SkillError(
             "empty",
@@ -102,7 +113,7 @@ def _tidy(cell: Cell) -> Cell:
     return int(cell) if cell % 1 == 0 and abs(cell) < 2**53 else cell
 
 
-def _clean(book: Book, sheet: Sheet) -> Table:
+def _clean(book: Book, sheet: Sheet, keep_totals: bool) -> Table:
     top, first, names = _find_header(sheet)
     columns = [each(_tidy, column) for column in sheet["columns"]]
     for upper, left, lower, _ in sheet["merges"]:
@@ -113,7 +124,7 @@ def _clean(book: Book, sheet: Sheet) -> Table:
     rows = list(zip(*columns, strict=True))
     totals = {
         cell
-        for column in columns
+        for column in ([] if keep_totals else columns)
         for cell in set(column)
         if isinstance(cell, str) and TOTAL.fullmatch(cell.rstrip(":："))
     }
@@ -130,13 +141,15 @@ def _clean(book: Book, sheet: Sheet) -> Table:
         else:
             keep[index] = row.count("") < len(row)
     named: dict[str, list[Cell]] = {}
+    positions = {}
     for index, column in enumerate(columns):
         cells = list(compress(column, keep))
         if names[index] or cells.count("") < len(cells):
             name = " ".join(names[index].split()) or column_letter(index)
-            named[f"{name} ({column_letter(index)})" if name in named else name] = cells
+            name = f"{name} ({column_letter(index)})" if name in named else name
+            named[name], positions[name] = cells, index
     numbers = list(compress(range(1, len(rows) + 1), keep))
-    return Table([other["name"] for other in book["sheets"]], sheet["name"], named, numbers, dict(left_out))
+    return Table(book, sheet, named, positions, numbers, dict(left_out))
 
 
 def _is_units_row(rows: list[tuple[Cell, ...]]) -> bool:

@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 
 from skillway.skills.common.contract import SkillError
-from skillway.skills.common.sheets.cells import TOTAL, Progress, text_of
+from skillway.skills.common.sheets.cells import Progress
 from skillway.skills.common.sheets.limits import MAX_FILE_BYTES, check_size
-from skillway.skills.common.sheets.table import Table, read_table
-from skillway.skills.common.tables.grid import locate
+from skillway.skills.common.sheets.table import read_table
 from skillway.skills.common.tables.rows import Rows, counted, rows_from
 
 _RULE = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)*\s*:?-+:?\s*\|?\s*")
@@ -26,26 +25,11 @@ def read_rows(
         return _json_rows(path, _read_text(path, encoding)), []
     if suffix in (".md", ".markdown"):
         return _markdown_rows(path, _read_text(path, encoding))
-    table = read_table(path, sheet, encoding, progress)
-    left_out = dict(table.left_out)
-    if totals and left_out.pop("total", 0):
-        _restore_totals(table, path, encoding)
-    notes = [f"Left out {counted(number, f'{cause} row')}." for cause, number in left_out.items() if number]
+    table = read_table(path, sheet, encoding, progress, totals=totals)
+    notes = [f"Left out {counted(number, f'{cause} row')}." for cause, number in table.left_out.items()]
     if others := [name for name in table.sheets if name != table.sheet]:
         notes.append(f"This is the sheet {table.sheet}; name `sheet` for another: {', '.join(others)}.")
     return Rows(dict(table.columns)), notes
-
-
-def _restore_totals(table: Table, path: Path, encoding: str | None) -> None:
-    grid = locate(table, path, encoding)
-    columns = grid.sheet["columns"]
-    absent = set(range(table.row_numbers[0], len(columns[0]) + 1)) - set(table.row_numbers)
-    totals = [n for n in absent if any(TOTAL.fullmatch(text_of(column[n - 1]).rstrip(":：")) for column in columns)]
-    numbers = table.row_numbers + totals
-    order = sorted(range(len(numbers)), key=numbers.__getitem__)
-    for name, cells in table.columns.items():
-        cells += [columns[grid.positions[name]][number - 1] for number in totals]
-        cells[:] = [cells[index] for index in order]
 
 
 def _read_text(path: Path, encoding: str | None) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from skillway.skills.common.contract import SkillError
+from skillway.skills.common.sheets.cells import records_of
 from skillway.skills.common.sheets.limits import MAX_CELLS
 
 # A blank is "". Only JSON brings booleans, nulls, lists and objects.
@@ -23,7 +24,7 @@ class Rows:
         return len(next(iter(self.columns.values()), ()))
 
     def records(self) -> list[dict[str, Value]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
+        return records_of(self.columns)
 
     def only(self, names: Sequence[str]) -> "Rows":
         found = [find_column(name, self.columns) for name in names]

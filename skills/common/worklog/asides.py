@@ -9,7 +9,7 @@ from itertools import pairwise
 from skillway.skills.common.sheets.cells import TOTAL, Cell, places, row_texts, to_search
 from skillway.skills.common.worklog.block import DONE, Source, Titles
 from skillway.skills.common.worklog.column import Column, is_prose
-from skillway.skills.common.worklog.dates import dates_in, is_date, parse_date
+from skillway.skills.common.worklog.dates import dates_in, day_heading, is_date, parse_date
 from skillway.skills.common.worklog.durations import parse_hours
 from skillway.skills.common.worklog.header import Header
 from skillway.skills.common.worklog.model import NoteCode
@@ -103,7 +103,7 @@ def find_asides(source: Source, header: Header, columns: list[Column], roles: Ro
             and _heading(cells, at, asides)
         ):
             asides.dropped[at] = "title_rows"
-        elif alone and (day := _day_heading(first)):
+        elif alone and (day := day_heading(first)):
             asides.dropped[at], asides.days[at] = "title_rows", day
         elif alone and at in banners and index == text_index:
             asides.dropped[at] = "title_rows"
@@ -170,11 +170,6 @@ def _heading(cells: list[str], at: int, asides: Asides) -> bool:
     if titles.day and days:
         asides.days[at] = days[0]
     return bool(titles.person or titles.day)
-
-
-def _day_heading(text: str) -> str | None:
-    bare = text.strip("#*=-【】[]:： ")
-    return bare if is_date(bare) else None
 
 
 def _is_total(

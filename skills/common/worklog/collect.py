@@ -12,8 +12,7 @@ from skillway.skills.common.worklog.block import DONE, Notes
 from skillway.skills.common.worklog.files import Part, read_files
 from skillway.skills.common.worklog.model import Entries, Item, ItemKind, Language, NoteCode, WorkLog
 from skillway.skills.common.worklog.roles import CHOOSABLE, NO_COLUMN
-from skillway.skills.common.worklog.timeline import parse_week
-from skillway.skills.common.worklog.week import Window, pick_week
+from skillway.skills.common.worklog.week import Window, parse_week, pick_week
 from skillway.skills.common.worklog.wording import CHINESE, may_split, says_nothing, split_items
 
 

@@ -85,6 +85,12 @@ def is_date(cell: Cell) -> bool:
     return stamp.form != "either" or not re.fullmatch(r"\d+\.\d+", plain(cell))
 
 
+def day_heading(text: str) -> str | None:
+    """The day, where a line holds only that and ornament."""
+    bare = text.strip("#*=-【】[]:： ")
+    return bare if is_date(bare) else None
+
+
 def dates_in(text: str) -> list[Stamp]:
     """The dates in a title, else the week that it names."""
     text = _TIME.sub(" ", plain(text).lower().replace("_", " "))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillway.skills.common.sheets.cells import Book
 from skillway.skills.common.worklog.block import DONE, Block, Notes
-from skillway.skills.common.worklog.layout import SheetLog, name_in, read_sheets
+from skillway.skills.common.worklog.sheet_logs import SheetLog, name_in, read_sheets
 from skillway.skills.common.worklog.timeline import DAY, settle
 from skillway.skills.common.worklog.wording import could_be_name
 

@@ -6,7 +6,7 @@ from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import column_letter, height, row_texts, text_of
 from skillway.skills.common.worklog.block import DONE, Block, Source
 from skillway.skills.common.worklog.column import Column, is_clock, is_prose, make_column
-from skillway.skills.common.worklog.dates import is_date
+from skillway.skills.common.worklog.dates import day_heading, is_date
 from skillway.skills.common.worklog.durations import UNITS, has_unit, parse_hours, span_hours
 from skillway.skills.common.worklog.header import TOP_ROWS, Header
 from skillway.skills.common.worklog.table import read_rows
@@ -19,8 +19,8 @@ _LEADING_LENGTH = re.compile(r"([\d.]+ ?[^\W\d]{1,7}|[\d:]+ ?[-~] ?[\d:]+)[\s:�
 
 def _heading(cells: list[str]) -> str | None:
     """The day, where the row holds nothing else. "Monday, December 14" may have been cut at its comma."""
-    line = " ".join(filter(None, cells)).strip("#*=-【】[]:： ")
-    return line if is_date(line) and (sum(map(bool, cells)) == 1 or not any(map(_is_length, cells))) else None
+    day = day_heading(" ".join(filter(None, cells)))
+    return day if day and (sum(map(bool, cells)) == 1 or not any(map(_is_length, cells))) else None
 
 
 def _is_length(cell: str) -> bool:

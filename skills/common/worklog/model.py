@@ -14,7 +14,7 @@ WeekRule = Literal[
 
 
 class Entries(TypedDict):
-    """The counted entries in reading order, as lists of one length."""
+    """The counted entries in reading order, as lists of one length. Between steps, long ones are packed."""
 
     text: list[str]  # as typed; "" where the row has hours and no text
     person: list[str | None]

@@ -12,13 +12,14 @@ from skillway.skills.common.worklog import measures
 from skillway.skills.common.worklog.asides import Asides, Rows, find_asides
 from skillway.skills.common.worklog.block import DONE, Block, Source, Titles
 from skillway.skills.common.worklog.column import Column, is_prose, make_column
+from skillway.skills.common.worklog.cut_cells import rejoin_cut_cells
 from skillway.skills.common.worklog.dates import parse_date
-from skillway.skills.common.worklog.durations import is_in_days, parse_hours
+from skillway.skills.common.worklog.durations import is_in_days
 from skillway.skills.common.worklog.fields import labels, people, statuses, work_texts
 from skillway.skills.common.worklog.header import Header
 from skillway.skills.common.worklog.model import NoteCode
 from skillway.skills.common.worklog.roles import Roles, assign_roles, require_log
-from skillway.skills.common.worklog.vocabulary import PERIOD, SIDE_ROLES, role_of, section_of
+from skillway.skills.common.worklog.vocabulary import PERIOD, SIDE_ROLES, section_of
 from skillway.skills.common.worklog.wording import work_text
 
 
@@ -27,7 +28,7 @@ def read_rows(
 ) -> list[Block]:
     """The rows from the header down to `end`. `known` gives the roles of columns that have no header."""
     cells = [column[header.body : end] for column in source.sheet["columns"]]
-    _rejoin_split_cells(source, header, cells, known)
+    rejoin_cut_cells(source, header, cells, known)
     columns = [make_column(index, *pair) for index, pair in enumerate(zip(header.names, cells, strict=True))]
     if not any(column.sample for column in columns):
         return []
@@ -102,30 +103,6 @@ def read_rows(
     ignored = _ignored(columns, roles, dates)
     source.notes.add("columns_ignored", len(ignored), ignored)
     return [block for block in blocks if block.row]
-
-
-def _rejoin_split_cells(source: Source, header: Header, cells: list[list[Cell]], known: dict[int, str] | None) -> None:
-    """A separator typed without quotes cuts a cell in two, and leaves the row longer than the header."""
-    widths = source.sheet["widths"]
-    roles = known or {index: role_of(name) or "" for index, name in enumerate(header.names) if name}
-    width = max(roles, default=0) + 1
-    if not widths or width >= len(cells) or (not known and widths[header.body - 1] == len(cells)):
-        return
-    timed = [index for index, role in roles.items() if role in ("hours", "time")]
-    text = min((index for index, role in roles.items() if role == "text"), default=width - 1)
-    for at, fields in enumerate(widths[header.body : header.body + len(cells[0])]):
-        row = [str(column[at]) for column in cells[:fields]] if fields > width else []
-        while len(row) > width and not row[-1].strip():
-            row.pop()
-        if len(row) <= width:
-            continue
-        for cut in (width - 1, text):
-            stop = cut + len(row) - width + 1
-            joined = [*row[:cut], source.separator.join(row[cut:stop]), *row[stop:]]
-            if all(not joined[index].strip() or parse_hours(joined[index]) is not None for index in timed):
-                for column, cell in zip(cells, joined + [""] * (len(cells) - width), strict=True):
-                    column[at] = cell
-                break
 
 
 def _undo_merges(source: Source, header: Header, columns: list[Column], roles: Roles) -> None:

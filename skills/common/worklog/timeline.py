@@ -17,15 +17,6 @@ def monday_of(day: dt.date) -> dt.date:
     return day - day.weekday() * DAY
 
 
-def parse_week(text: str) -> dt.date:
-    """The Monday of an ISO week."""
-    found = re.fullmatch(r"(\d{4})-?W(\d\d?)", text.strip(), re.IGNORECASE)
-    try:
-        return dt.date.fromisocalendar(int(found[1]), int(found[2]), 1) if found else dt.date.fromisoformat("")
-    except ValueError:
-        raise SkillError("bad_week", f"{text!r} is not an ISO week.", "Give one as in --week 2026-W51.") from None
-
-
 @dataclass
 class Timeline:
     file: str

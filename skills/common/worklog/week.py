@@ -1,6 +1,7 @@
 """Choose the week of a report."""
 
 import datetime as dt
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -16,6 +17,15 @@ class Window(NamedTuple):
     week: str | None
     first: str  # ISO dates, ends included
     last: str
+
+
+def parse_week(text: str) -> dt.date:
+    """The Monday of an ISO week."""
+    found = re.fullmatch(r"(\d{4})-?W(\d\d?)", text.strip(), re.IGNORECASE)
+    try:
+        return dt.date.fromisocalendar(int(found[1]), int(found[2]), 1) if found else dt.date.fromisoformat("")
+    except ValueError:
+        raise SkillError("bad_week", f"{text!r} is not an ISO week.", "Give one as in --week 2026-W51.") from None
 
 
 def week_name(day: dt.date) -> str:

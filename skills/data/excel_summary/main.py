@@ -3,6 +3,7 @@ from typing import Any
 
 from skillway.skills.common.contract import Context, success
 from skillway.skills.common.sheets.book import read_packed_book
+from skillway.skills.common.sheets.cells import records_of
 from skillway.skills.common.sheets.memory import collector_paused
 from skillway.skills.common.sheets.table import read_table
 from skillway.skills.data.excel_summary.column_facts import describe
@@ -22,7 +23,7 @@ def run(input_data: dict[str, Any], context: Context | None = None) -> dict[str,
 
     table = read_table(path, input_data.get("sheet"), encoding, progress)
     with collector_paused():
-        records = table.records()
+        records = records_of(table.columns)
         statistics = {name: describe(cells) for name, cells in table.columns.items()}
     where = f"{path.name}, sheet {table.sheet} (of {len(table.sheets)})" if len(table.sheets) > 1 else path.name
     lines = [f"{where}: {len(records):,} rows, {len(table.columns)} columns."]

@@ -7,7 +7,7 @@ import re
 
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import height
-from skillway.skills.common.sheets.delimited import guess_text
+from skillway.skills.common.sheets.delimited import SEPARATOR_LINE, guess_text, is_spaced
 from skillway.skills.common.tables.csv_text import field_writer
 from skillway.skills.common.tables.rows import text
 from skillway.skills.data.table_update.plan import Plan, address
@@ -18,11 +18,11 @@ def edited_text(plan: Plan, encoding: str | None) -> bytes:
     codec = _codec(original, encoding)
     content = original.decode(codec)
     mark = "\ufeff" * content.startswith("\ufeff")
-    separator = plan.grid.book["separator"]
+    separator = plan.table.book["separator"]
     records = _records(content.removeprefix(mark), separator)
     # A "sep=" line is no row.
-    lead = records.pop(0) if records[0].lower().lstrip('"').startswith("sep=") else ""
-    if len(records) != height(plan.grid.sheet) or content.encode(codec) != original:
+    lead = records.pop(0) if SEPARATOR_LINE.match(records[0]) else ""
+    if len(records) != height(plan.table.source) or content.encode(codec) != original:
         cause = f"{plan.path.name} has stray quotes or characters, so its other cells could not be kept as they are."
         raise SkillError("cannot_keep", cause, "Save it again from a spreadsheet program.")
     line_end = "\r\n" if "\r\n" in content[:100_000] else "\n" if "\n" in content else "\r"
@@ -44,7 +44,7 @@ def edited_text(plan: Plan, encoding: str | None) -> bytes:
         records[row - 1] = separator.join(cells) + record[len(record.rstrip("\r\n")) :]
     if plan.added:
         records[plan.last_row - 1] += line_end * (not records[plan.last_row - 1].endswith(("\r", "\n")))
-        columns = range(len(plan.grid.sheet["columns"]))
+        columns = range(len(plan.table.source["columns"]))
         lines = [separator.join(written(text(row.get(column))) for column in columns) for row in plan.added]
         records[plan.last_row : plan.last_row] = [line + line_end for line in lines]
     try:
@@ -66,6 +66,6 @@ def _codec(content: bytes, encoding: str | None) -> str:
 def _records(content: str, separator: str) -> list[str]:
     """Each row as it is in the file. A quoted cell may span lines."""
     lines = io.StringIO(content, newline="").readlines()
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=f'{separator} "' in content)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced(content, separator))
     ends = [reader.line_num for _ in reader]
     return ["".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False)]

@@ -51,7 +51,7 @@ def _edit(plan: Plan, encoding: str | None) -> tuple[WorkbookEdit | bytes, str]:
         if plan.path.with_name(lock).exists():
             suggestion = f"Close it first. If it is closed, delete {lock}."
             raise SkillError("in_use", f"{plan.path.name} is open in a spreadsheet program.", suggestion)
-    if plan.grid.book["separator"]:
+    if plan.table.book["separator"]:
         if plan.path.suffix.lower() in (".json", ".md"):
             raise SkillError("not_a_table", "Only xlsx, csv and tsv files can be updated.", "Convert it first.")
         return edited_text(plan, encoding), ""

@@ -9,7 +9,6 @@ from typing import Any
 from skillway.skills.common.contract import SkillError
 from skillway.skills.common.sheets.cells import Cell, column_index, column_letter, each, height, text_of
 from skillway.skills.common.sheets.table import Table, read_table
-from skillway.skills.common.tables.grid import Grid, locate
 from skillway.skills.common.tables.rows import Value, counted, find_column, folded, rows_from, text
 from skillway.skills.common.tables.xlsx import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, PLAIN_NUMBER
 
@@ -22,7 +21,6 @@ Place = tuple[int, int]
 class Plan:
     path: Path
     table: Table
-    grid: Grid
     changes: dict[Place, Value] = field(default_factory=dict)
     added: list[dict[int, Value]] = field(default_factory=list)
 
@@ -36,11 +34,11 @@ class Plan:
         return f"{counted(len(self.changes), 'cell')} changed and {counted(len(self.added), 'row')} added"
 
     def old(self, row: int, column: int) -> Cell:
-        columns = self.grid.sheet["columns"]
-        return columns[column][row - 1] if column < len(columns) and row <= height(self.grid.sheet) else ""
+        columns = self.table.source["columns"]
+        return columns[column][row - 1] if column < len(columns) and row <= height(self.table.source) else ""
 
     def diff(self) -> list[str]:
-        names = {index: name for name, index in self.grid.positions.items()}
+        names = {index: name for name, index in self.table.positions.items()}
         lines = []
         for row, column in sorted(self.changes)[:SHOWN_LINES]:
             label = ", ".join(filter(None, [text_of(self.old(row, min(names)))[:40], names.get(column)]))
@@ -59,10 +57,10 @@ def make_plan(input_data: dict[str, Any]) -> Plan:
         suggestion = "Give `where` with `set` (an empty `where` means every row), or `add`, or `cells`."
         raise SkillError("invalid_arguments", "It is not clear what to change.", suggestion)
     table = read_table(path, input_data["sheet"], encoding)
-    plan = Plan(path, table, locate(table, path, encoding))
+    plan = Plan(path, table)
 
     def position(name: str) -> int:
-        return plan.grid.positions[find_column(name, plan.grid.positions)]
+        return plan.table.positions[find_column(name, plan.table.positions)]
 
     wanted = {parse_address(name): value for name, value in (input_data["cells"] or {}).items()}
     if values:

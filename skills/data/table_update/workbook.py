@@ -78,7 +78,7 @@ class WorkbookEdit:
         protection = re.search(r"<sheetProtection\b[^>]*>", xml)
         if protection and attribute(protection[0], "sheet") in ("1", "true"):
             raise self._refusal("has this sheet protected", "Lift the protection in your spreadsheet program first.")
-        columns = range(len(plan.grid.sheet["columns"]))
+        columns = range(len(plan.table.source["columns"]))
         for row in range(plan.last_row + 1, plan.last_row + len(plan.added) + 1):
             filled = any(plan.old(row, c) != "" and (row, c) not in formulas for c in columns)
             if filled or row > MAX_SHEET_ROWS or any((row, c) in plan.changes for c in columns):
@@ -90,7 +90,7 @@ class WorkbookEdit:
         fixed = dict.fromkeys(formulas, "holds a formula")
         for tag in _ARRAY.findall(xml) if formulas else ():
             fixed |= dict.fromkeys(_places(attribute(tag, "ref")), "holds a formula")
-        for top, left, bottom, right in plan.grid.sheet["merges"]:
+        for top, left, bottom, right in plan.table.source["merges"]:
             covered = _places(f"{address(top + 1, left)}:{address(bottom + 1, right)}")[1:]
             fixed |= dict.fromkeys(covered, f"is merged into {address(top + 1, left)}")
         for part in tables:
@@ -130,8 +130,8 @@ class WorkbookEdit:
                 cells[column] = self._cell(row, column, value, own, *like)
             sheet.put(row, cells)
         last = address(
-            max(len(plan.grid.sheet["columns"][0]), *by_row, 1),
-            max([len(plan.grid.sheet["columns"]) - 1, *samples]),
+            max(len(plan.table.source["columns"][0]), *by_row, 1),
+            max([len(plan.table.source["columns"]) - 1, *samples]),
         )
         sheet.head = re.sub(r'(<dimension ref=")[^"]*', rf"\g<1>A1:{last}", sheet.head)
         return written
@@ -148,7 +148,7 @@ class WorkbookEdit:
                 if serial(like_text) is None:
                     if PLAIN_NUMBER.fullmatch(value):
                         return f"{_opening(row, column, own or like)}><v>{value}</v></c>"
-                elif days := serial(value + ":00" * (len(value) == 16), self._plan.grid.book["date1904"]):
+                elif days := serial(value + ":00" * (len(value) == 16), self._plan.table.book["date1904"]):
                     return _opening(row, column, like) + value_cell(days)
             return _opening(row, column, own) + text_cell(value)
         return _opening(row, column, own) + value_cell(value)
