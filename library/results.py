@@ -97,7 +97,7 @@ def by_name(value: Any) -> Any:
 
 
 def to_json(value: Any) -> bytes:
-    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS)
 
 
 def _plain(value: Any) -> Any:
@@ -105,6 +105,9 @@ def _plain(value: Any) -> Any:
         return orjson.Fragment(value.read())
     if hasattr(value, "__fspath__"):
         return value.__fspath__()
+    # orjson's own option for this would import NumPy at the first path.
+    if hasattr(value, "tolist"):
+        return value.tolist()
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     raise TypeError

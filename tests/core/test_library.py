@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -233,3 +234,11 @@ def test_anything_returned_takes_the_one_shape(returned):
     assert set(result) == SHAPE and isinstance(result["message"], str)
     assert (result["status"] == "error") == (result["error"] is not None)
     assert result["error"] is None or (set(result["error"]) == {"code", "message"} and result["error"]["message"])
+
+
+def test_numpy_values_in_a_result_become_plain():
+    library = SkillLibrary()
+    library.register(name="stats", description="Add up.", auto_exec=True)(
+        lambda: {"sum": numpy.int64(3), "all": numpy.array([[1.5, 2.0]])}
+    )
+    assert Agent(library).call("stats").data == {"sum": 3, "all": [[1.5, 2.0]]}
