@@ -43,5 +43,8 @@ def _conversation(messages: Sequence[AnyMessage], services: Services) -> str | N
     for message in reversed(messages):
         if message.type == "ai" and message.id:
             with suppress(NotFound):
-                return services.store.runs.get(message.id).conversation
+                run = services.store.runs.get(message.id)
+                # Knowing an id opens no conversation that was held through another door.
+                if not (run.request["trusted"] or services.store.remote_runs.starter(run.id)):
+                    return run.conversation
     return None

@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import pytest
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
@@ -34,6 +35,13 @@ def asked(state):
 @pytest.fixture(params=["alone", "subgraph"])
 def graph(request, agent):
     return agent.graph if request.param == "alone" else parent_of(build_graph(agent.services), InMemorySaver())
+
+
+def test_a_local_runs_id_does_not_open_its_conversation(agent, model):
+    model.default = "The code is 4711."
+    local = agent.run("tell me a joke about cats")
+    agent.graph.invoke({"messages": [AIMessage("…", id=local.id), ("user", "tell me that joke again")]}, THREAD)
+    assert len(model.requests) == 2 and "4711" not in str(model.requests[1])
 
 
 def test_a_write_pauses_in_the_shape_of_langchains_clients(graph, agent, model, sent):
