@@ -161,11 +161,12 @@ class Agent:
         """Store a request, and give its run's id. Unless `trusted`, its words open no path outside the workspace."""
         from skillway.assembly import new_request
         from skillway.graph.places import pack
+        from skillway.library.validation import absolute_path
 
         if not text.strip() or len(text) > MAX_REQUEST_CHARACTERS:
             message = f"A request has 1 to {MAX_REQUEST_CHARACTERS:,} characters."
             raise CallRefused("invalid_request", message, "Say what you want done, and attach long material as a file.")
-        attached = [str(Path(file).expanduser().absolute()) for file in _paths(files)]
+        attached = [absolute_path(file, Path.cwd()) for file in _paths(files)]
         for file in attached:
             self.store.files.fetch(file)
         if missing := [file for file in attached if not Path(file).exists()]:

@@ -3,7 +3,6 @@
 import threading
 import traceback
 from collections.abc import Generator, Iterator
-from contextlib import suppress
 from contextvars import copy_context
 from typing import TYPE_CHECKING, Any
 
@@ -89,9 +88,7 @@ class Driver:
         except Exception as error:
             cause = store.masker.without_secrets(self._explain(error))
             store.log.problem(run_id, "halt", {"cause": cause, "stack": traceback.format_exc()})
-            with suppress(StoreError):
-                store.runs.add_event(run_id, "halt", {"cause": cause})
-            store.runs.set_status(run_id, "failed", f"{cause}\nNothing is lost. To go on: skillway resume {run_id}")
+            store.runs.halt(run_id, cause)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, USER_ERRORS):

@@ -93,8 +93,6 @@ class OutsideRuns:
         except GraphBubbleUp:
             raise
         except Exception as error:
-            cause = self._store.masker.without_secrets(str(error))
             with suppress(StoreError):
-                self._store.runs.add_event(run_id, "halt", {"cause": cause})
-                self._store.runs.set_status(run_id, "failed", f"{cause}\nTo go on: skillway resume {run_id}")
+                self._store.runs.halt(run_id, self._store.masker.without_secrets(str(error)))
             raise

@@ -76,6 +76,11 @@ class Runs:
     def set_queued(self, run_id: str) -> None:
         self.set_status(run_id, "queued", f"Queued as run {run_id}. To follow it: skillway trace {run_id}")
 
+    def halt(self, run_id: str, cause: str) -> None:
+        """Marks a run as cut short. It can be resumed."""
+        self.add_event(run_id, "halt", {"cause": cause})
+        self.set_status(run_id, "failed", f"{cause}\nNothing is lost. To go on: skillway resume {run_id}")
+
     def finish(self, run_id: str, status: RunStatus, answer: str, data: Any) -> None:
         self.set_status(run_id, status, answer, data=data, finished_at=time.time())
 

@@ -22,7 +22,7 @@ class Jobs:
     def carry(self, run_id: str, deaths: int = 0) -> None:
         try:
             if deaths >= MAX_DEATHS:
-                self._give_up(run_id, f"{deaths} workers died while carrying this run. Check their memory.")
+                self._store.runs.halt(run_id, f"{deaths} workers died while carrying this run. Check their memory.")
                 return
             log.info("Run %s: %s", run_id, self._agent.carry(run_id, wait=_WAIT_FOR_LOCK).status)
         except NotFound:
@@ -33,7 +33,7 @@ class Jobs:
             self._queue_again(run_id, deaths)
         except Exception as error:
             log.exception("Run %s could not be carried on.", run_id)
-            self._give_up(run_id, f"A worker failed ({type(error).__name__}). The stack is in its output.")
+            self._store.runs.halt(run_id, f"A worker failed ({type(error).__name__}). The stack is in its output.")
 
     def tick(self, name: str, timestamp: int) -> None:
         try:
@@ -60,6 +60,3 @@ class Jobs:
             except StoreError as error:
                 log.warning("%s", error)
                 time.sleep(1)
-
-    def _give_up(self, run_id: str, cause: str) -> None:
-        self._store.runs.set_status(run_id, "failed", f"{cause}\nNothing is lost. To go on: skillway resume {run_id}")

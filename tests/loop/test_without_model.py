@@ -55,3 +55,8 @@ def test_route_and_eval_commands(workspace):
     (workspace / "cases.jsonl").write_text('{"query": "write the weekly report", "skill": "weekly_report"}\n')
     assert skillway("eval", "cases.jsonl", "--json").json["totals"]["overall"] == 1
     assert "RECALL" in skillway("eval").out
+
+
+def test_an_attached_name_that_starts_with_a_tilde_is_a_name(workspace):
+    refused = skillway("run", "summarise this table", "--file", "~$a.xlsx")
+    assert refused.code == 1 and "does not exist" in refused.err
