@@ -10,6 +10,7 @@ from pathlib import Path
 from skillway.graph.errors import Halt
 from skillway.graph.events import emit
 from skillway.graph.paths import confine
+from skillway.graph.phrases import is_chinese
 from skillway.graph.references import reference, resolve
 from skillway.graph.services import Services
 from skillway.graph.versions import note_use
@@ -54,6 +55,7 @@ def prepare(services: Services, call: Call) -> Prepared:
         workspace=workspace,
         output_dir=store.outputs,
         timezone=request["timezone"],
+        language="zh" if is_chinese(request["text"]) else "en",
         settings=services.skill_settings(skill),
         journal=Journal(store.calls.marks(call.id), partial(store.calls.mark, call.id)),
     )

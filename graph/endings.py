@@ -1,5 +1,7 @@
 """The answers that code words, from the skills' own messages."""
 
+import re
+
 from skillway.graph.calling import in_words
 from skillway.graph.events import recorded
 from skillway.graph.phrases import is_chinese
@@ -28,7 +30,7 @@ def after_final_call(services: Services, run: RunRow, calls: list[Call]) -> Endi
     work = [call for call in calls if call.skill not in BUILT_IN]
     if not all(_went_as_asked(services, call) for call in work):
         return None
-    if is_chinese(run.request["text"]) and not _in_chinese(work[-1].result["message"]):
+    if is_chinese(run.request["text"]) and not all(_in_chinese(call.result["message"]) for call in work):
         return None
     messages = dict.fromkeys(in_words(call.result).strip() for call in work)
     return {"status": "done", "answer": "\n\n".join(filter(None, messages)), "data": None}
@@ -44,5 +46,5 @@ def _went_as_asked(services: Services, call: Call) -> bool:
 
 
 def _in_chinese(message: str) -> bool:
-    """By its punctuation, since an English sentence may well quote a Chinese name."""
-    return any(mark in message for mark in "。，：")
+    """By its punctuation and the lack of an English phrase, since either language may quote the other's names."""
+    return bool(re.search("[。，：]", message)) and not re.search(r"( [a-z]+){3}", message)

@@ -34,3 +34,5 @@ class Context:
     settings: Mapping[str, Any] = field(default_factory=dict)
     journal: Journal = field(default_factory=Journal)
     progress: Callable[[int, int], None] = _ignore
+    # Of the request: `zh` or `en`.
+    language: str = "en"

@@ -119,6 +119,7 @@ def answer(hooks: dict[str, Callable[..., Any]], request: dict[str, Any], channe
         workspace=Path(given["workspace"]),
         output_dir=Path(given["output_dir"]),
         timezone=given["timezone"],
+        language=given["language"],
         settings=given["settings"],
         journal=Journal(given["marks"], channel.mark),
         progress=lambda done, total: channel.send({"progress": [done, total]}),

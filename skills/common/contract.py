@@ -26,10 +26,15 @@ class Context(Protocol):
     idempotency_key: str
     settings: Mapping[str, Any]
     timezone: str
+    language: str
     output_dir: Path
     journal: Journal
 
     def progress(self, done: int, total: int) -> None: ...
+
+
+def worded(context: Context, english: str, chinese: str) -> str:
+    return chinese if context.language == "zh" else english
 
 
 def success(data: dict[str, Any], message: str = "") -> dict[str, Any]:

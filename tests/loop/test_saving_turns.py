@@ -86,6 +86,17 @@ def test_a_final_call_ends_the_run_with_the_skills_own_words(smtp, agent, model)
     assert offered == [False, True]
 
 
+def test_a_chinese_request_ends_early_only_in_chinese(agent, model):
+    past = {**MEETING, "start_time": "2020-03-04 15:00", "final": True}
+    model.script = [
+        calls(("schedule_add_event", {**MEETING, "final": True})),
+        calls(("schedule_add_event", past)),
+        "好了",
+    ]
+    assert agent.run("帮我在日历上添加一个下午三点的会议").answer.startswith("已添加日程：")
+    assert agent.run("帮我在日历上添加一个下午三点的会议").answer == "好了"
+
+
 @pytest.mark.parametrize(
     ("text", "arguments"),
     [

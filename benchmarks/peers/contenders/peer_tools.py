@@ -43,6 +43,7 @@ def skill(name: str, /, **arguments: Any) -> dict[str, Any]:
         idempotency_key=secrets.token_hex(6),
         settings=spec["settings"],
         timezone="UTC",
+        language="en",
         output_dir=Path.cwd(),
         journal=Journal(),
         progress=lambda *_: None,

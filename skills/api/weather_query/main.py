@@ -44,7 +44,7 @@ _PHRASES = {
 
 
 async def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
-    chinese, unit = is_chinese(input_data["city"]), input_data["unit"]
+    chinese, unit = context.language == "zh" or is_chinese(input_data["city"]), input_data["unit"]
     period = _period(input_data["date"], input_data["days"], datetime.now(ZoneInfo(context.timezone)).date())
     place = await locate(input_data["city"], context.settings)
     query = {

@@ -3,6 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 
+from skillway.skills.common.contract import Context, worded
 from skillway.skills.common.orders.dates import days
 from skillway.skills.common.orders.roles import means_arrival
 from skillway.skills.common.orders.source import Orders
@@ -18,7 +19,7 @@ class Lateness:
     rule: str
 
 
-def find_late(orders: Orders, now: dt.datetime, date_order: str | None) -> Lateness:
+def find_late(orders: Orders, now: dt.datetime, date_order: str | None, context: Context) -> Lateness:
     roles, today = orders.roles, now.date()
     size = len(next(iter(orders.columns.values())))
 
@@ -50,10 +51,14 @@ def find_late(orders: Orders, now: dt.datetime, date_order: str | None) -> Laten
         elif owed and by_date and not day:
             undated += 1
 
-    rule = "Late means marked so in the sheet."
+    rule = worded(context, "Late means marked so in the sheet.", "逾期以表中的标记为准。")
     if by_date:
-        ending = "delivered" if must_arrive else "shipped"
-        rule = f"Late means {roles['due']} before {today} and not {ending} or cancelled, or marked late."
+        ending = worded(context, "delivered", "送达") if must_arrive else worded(context, "shipped", "发货")
+        rule = worded(
+            context,
+            f"Late means {roles['due']} before {today} and not {ending} or cancelled, or marked late.",
+            f"逾期指“{roles['due']}”早于 {today} 且未{ending}、未取消，或已标记为逾期。",
+        )
     if by_date and not roles.keys() & {"status", "shipped", "delivered"}:
         rule += " No column tells which orders are done, so all count as open."
     if unknown := sorted({statuses[index] for index in late if stages[index] == "unknown"} - {""}):

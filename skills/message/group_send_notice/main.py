@@ -1,7 +1,7 @@
 import asyncio
 from typing import Any, Literal
 
-from skillway.skills.common.contract import Context, SkillError, success
+from skillway.skills.common.contract import Context, SkillError, success, worded
 from skillway.skills.message.group_send_notice.notice import content, messages
 from skillway.skills.message.group_send_notice.webhooks import Webhook
 
@@ -30,7 +30,7 @@ async def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
             message = f"Part {number} of {max(parts)}: {error} The parts before it were posted, and none after it."
             raise SkillError(error.code, message, f"{error.suggestion} from_part={number} posts the rest.") from None
         context.journal.mark(f"part {number}", "posted")
-    return _posted(webhook, parts)
+    return _posted(webhook, parts, context)
 
 
 def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun"] | None:
@@ -38,7 +38,7 @@ def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Lit
     webhook, parts = _plan(input_data, context)
     marks = {context.journal.get(f"part {number}") for number in parts}
     if marks == {"posted"}:
-        return _posted(webhook, parts)
+        return _posted(webhook, parts, context)
     return None if "handed over" in marks else "rerun"
 
 
@@ -57,6 +57,7 @@ def _plan(input_data: dict[str, Any], context: Context) -> tuple[Webhook, dict[i
     return webhook, {number: part for number, part in parts.items() if number >= input_data["from_part"]}
 
 
-def _posted(webhook: Webhook, parts: dict[int, str]) -> dict[str, Any]:
+def _posted(webhook: Webhook, parts: dict[int, str], context: Context) -> dict[str, Any]:
     count = f", in {len(parts)} messages" if len(parts) > 1 else ""
-    return success({"group": webhook.name, "parts": len(parts)}, f"Posted to {webhook}{count}.")
+    message = worded(context, f"Posted to {webhook}{count}.", f"已发到群“{webhook.name}”，共 {len(parts)} 条消息。")
+    return success({"group": webhook.name, "parts": len(parts)}, message)

@@ -2,7 +2,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, Literal
 
-from skillway.skills.common.contract import Context, SkillError, success
+from skillway.skills.common.contract import Context, SkillError, success, worded
 from skillway.skills.common.mail.post import Post
 from skillway.skills.common.tables.reading import read_rows
 from skillway.skills.common.tables.rows import counted, rows_from
@@ -32,7 +32,9 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     if not (report.sent or report.unknown):
         error = report.failed[0][1]
         raise SkillError(error.code, "\n".join(["Nothing was sent.", *_failures(report)]), error.suggestion)
-    lines = [f"Sent {len(report.sent):,} of {counted(len(batch.recipients), 'mail')}.", *_failures(report)]
+    sent, total = len(report.sent), len(batch.recipients)
+    headline = worded(context, f"Sent {sent:,} of {counted(total, 'mail')}.", f"共 {total} 封邮件，已发送 {sent} 封。")
+    lines = [headline, *_failures(report)]
     if report.unknown:
         lines.append(f"Cut off while being sent, so it may have arrived; not sent again: {_names(report.unknown)}.")
     return success(_data(batch, report, []), "\n".join([*lines, *_skipped(batch)]))

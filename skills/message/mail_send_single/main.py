@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from skillway.skills.common.contract import Context, success
+from skillway.skills.common.contract import Context, success, worded
 from skillway.skills.common.mail.letter import Letter
 from skillway.skills.common.mail.post import Post
 
@@ -21,16 +21,18 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     with post.connect() as connection:
         connection.send(message, letter.recipients, on_handover=lambda: context.journal.mark("mail", "handed over"))
         context.journal.mark("mail", "accepted")
-    return _sent(letter)
+    return _sent(letter, context)
 
 
 def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun"] | None:
     """Only between handing the mail over and the server's answer is there no telling."""
     mark = context.journal.get("mail")
     if mark == "accepted":
-        return _sent(Letter.checked(**{**input_data, "attachments": []}))
+        return _sent(Letter.checked(**{**input_data, "attachments": []}), context)
     return "rerun" if mark is None else None
 
 
-def _sent(letter: Letter) -> dict[str, Any]:
-    return success({"sent": True, "files": []}, f"Sent “{letter.subject}” to {', '.join(letter.recipients)}.")
+def _sent(letter: Letter, context: Context) -> dict[str, Any]:
+    subject, to = letter.subject, ", ".join(letter.recipients)
+    message = worded(context, f"Sent “{subject}” to {to}.", f"已将“{subject}”发送给 {to}。")
+    return success({"sent": True, "files": []}, message)

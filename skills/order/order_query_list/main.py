@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from skillway.skills.common.contract import Context, SkillError, success
+from skillway.skills.common.contract import Context, SkillError, success, worded
 from skillway.skills.common.orders.dates import days
 from skillway.skills.common.orders.lateness import find_late
 from skillway.skills.common.orders.source import Orders, load_orders
@@ -27,7 +27,7 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
         indexes = [index for index in indexes if keep[index]]
     notes, extra = [], {}
     if input_data["late"]:
-        lateness = find_late(orders, now, input_data["date_order"])
+        lateness = find_late(orders, now, input_data["date_order"], context)
         indexes = [index for index in indexes if index in lateness.days]
         extra["days_late"] = [lateness.days[index] or "" for index in indexes]
         notes.append(lateness.rule)
@@ -41,7 +41,7 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     brief = [*(brief if len(brief) > 2 else list(orders.columns)[:6]), *extra]
     first = [{name: record[name] for name in brief} for record in records[:SHOWN]]
     total = _order_count(rows.columns[orders.roles["id"]]) if "id" in orders.roles else len(records)
-    lines = [" ".join([_headline(total, len(records), input_data["late"]), *notes])]
+    lines = [" ".join([_headline(total, len(records), input_data["late"], context), *notes])]
     lines += [" | ".join(brief)] * bool(first)
     lines += [" | ".join(" ".join(text(value).split()) for value in order.values()) for order in first]
     data = {"total": total, "columns": list(rows.columns), "all_rows": records, "orders": first}
@@ -89,6 +89,9 @@ def _order_count(ids: list[Value]) -> int:
     return len(set(names) - {""}) + names.count("")
 
 
-def _headline(total: int, rows: int, late: bool) -> str:
+def _headline(total: int, rows: int, late: bool, context: Context) -> str:
     found = counted(total, "late order" if late else "order") + (f" in {rows:,} rows" if rows != total else "")
-    return f"{found}; the first {SHOWN} are below." if rows > SHOWN else f"{found}."
+    chinese = f"共 {total} 个{'逾期' if late else ''}订单" + (f"（{rows} 行）" if rows != total else "")
+    if rows > SHOWN:
+        return worded(context, f"{found}; the first {SHOWN} are below.", f"{chinese}，以下是前 {SHOWN} 行。")
+    return worded(context, f"{found}.", f"{chinese}。")

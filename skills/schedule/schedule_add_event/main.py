@@ -9,7 +9,7 @@ import icalendar
 from skillway.skills.common.calendar import file
 from skillway.skills.common.calendar.agenda import Agenda, Occurrence
 from skillway.skills.common.calendar.times import DAY, moment
-from skillway.skills.common.contract import Context, success
+from skillway.skills.common.contract import Context, success, worded
 from skillway.skills.schedule.schedule_add_event.entry import new_event
 
 _CONFLICTS_SHOWN = 10
@@ -19,7 +19,7 @@ class Addition:
     """The new event, set against the calendar as it is now."""
 
     def __init__(self, input_data: dict[str, Any], context: Context, calendar: file.CalendarFile) -> None:
-        agenda = Agenda(calendar, context.timezone)
+        self._context, agenda = context, Agenda(calendar, context.timezone)
         # The same call always makes the same UID, which is how `verify` finds it.
         uid = f"{context.idempotency_key}@skillway"
         self.id, self.event = file.short_id(uid), new_event(input_data, uid, agenda.zone)
@@ -43,7 +43,7 @@ class Addition:
 
     @property
     def result(self) -> dict[str, Any]:
-        return success({"id": self.id}, f"Added {self.text}")
+        return success({"id": self.id}, worded(self._context, "Added ", "已添加日程：") + self.text)
 
 
 def needs_approval(input_data: dict[str, Any], context: Context) -> bool:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from skillway.skills.common.calendar import file
 from skillway.skills.common.calendar.agenda import Agenda, Occurrence
-from skillway.skills.common.contract import Context, SkillError, success
+from skillway.skills.common.contract import Context, SkillError, success, worded
 from skillway.skills.schedule.schedule_delete_event.finding import find
 from skillway.skills.schedule.schedule_delete_event.removal import describe, without
 
@@ -25,7 +25,7 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
         content = without(agenda, pin["id"], targets[0])
         context.journal.mark("saving", True)
         file.save(calendar, content)
-    return _deleted(pin)
+    return _deleted(pin, context)
 
 
 def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun", False] | None:
@@ -34,7 +34,7 @@ def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Lit
     agenda, pin = Agenda(file.read(context), context.timezone), context.journal.get(_key(input_data))
     if _as_shown(agenda, pin):
         return False
-    return _deleted(pin) if pin["start"] or pin["id"] not in agenda.file.series else None
+    return _deleted(pin, context) if pin["start"] or pin["id"] not in agenda.file.series else None
 
 
 def _pin(agenda: Agenda, input_data: dict[str, Any], context: Context) -> dict[str, Any]:
@@ -61,5 +61,5 @@ def _as_shown(agenda: Agenda, pin: dict[str, Any]) -> list[Occurrence | None]:
     return [target for target in targets if describe(agenda, pin["id"], target) == pin["text"]]
 
 
-def _deleted(pin: dict[str, Any]) -> dict[str, Any]:
-    return success({"id": pin["id"]}, f"Deleted {pin['text'].splitlines()[0]}")
+def _deleted(pin: dict[str, Any], context: Context) -> dict[str, Any]:
+    return success({"id": pin["id"]}, worded(context, "Deleted ", "已删除日程：") + pin["text"].splitlines()[0])

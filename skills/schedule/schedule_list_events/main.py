@@ -4,7 +4,7 @@ from typing import Any
 from skillway.skills.common.calendar import file
 from skillway.skills.common.calendar.agenda import Agenda, unescaped
 from skillway.skills.common.calendar.times import DAY, end_of, moment, parse, written
-from skillway.skills.common.contract import Context, SkillError, success
+from skillway.skills.common.contract import Context, SkillError, success, worded
 
 _MAX_YEARS = 10
 
@@ -20,10 +20,15 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     ]
     found = [item for item in agenda.between(start, end, ids) if _has(words, f"{item.title} {item.location}")]
     shown = found[: input_data["limit"]]
-    count = f"{len(found) or 'No'} event{'s' * (len(found) != 1)}"
-    about = f" matching “{input_data['query']}”" if words else ""
-    cut = f", the first {len(shown)} shown" if len(shown) < len(found) else ""
-    lines = [f"{count}{about} from {written(start)} until {written(end)} ({context.timezone}){cut}.", *agenda.warnings]
+    query, first, last, zone = input_data["query"], written(start), written(end), context.timezone
+    about = worded(context, f" matching “{query}”", f"含“{query}”的") if words else ""
+    cut = worded(context, f", the first {len(shown)} shown", f"，以下是前 {len(shown)} 个") * (len(shown) < len(found))
+    headline = worded(
+        context,
+        f"{len(found) or 'No'} event{'s' * (len(found) != 1)}{about} from {first} until {last} ({zone}){cut}.",
+        f"{first} 至 {last}（{zone}）有 {len(found)} 个{about}日程{cut}。",
+    )
+    lines = [headline, *agenda.warnings]
     if not agenda.file.path.exists():
         lines.append(f"There is no calendar at {agenda.file.path} yet.")
     data = {"total": len(found), "events": [item.as_data() for item in shown]}
