@@ -43,6 +43,12 @@ def test_summary_cleans_and_counts(tmp_path):
     assert "1 title, 1 repeated header, 1 total" in result["message"]
 
 
+def test_full_width_figures_are_added_up(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("品名,金额\n笔,１２．５\n纸,－２\n", encoding="utf-8")
+    assert run({"path": str(path)})["data"]["statistics"]["金额"]["sum"] == 10.5
+
+
 @pytest.mark.parametrize(
     ("row", "units"),
     [(",kg,USD", True), (",(箱),-", True), (",m/s,", True), (",n/a,TBD", False), ("Ink,-,-", False), ("m,,", False)],

@@ -14,8 +14,9 @@ from skillway.skills.common.worklog.header import TOP_ROWS
 from skillway.skills.common.worklog.timeline import DAY
 from skillway.skills.common.worklog.titles import read_titles
 from skillway.skills.common.worklog.vocabulary import meaning, role_of
+from skillway.skills.common.worklog.wording import plain, work_text
 
-_NUMBER = re.compile(r"(\D{0,10})(0?[1-9]|[12]\d|3[01])(?:日|号|st|nd|rd|th)?(\D{0,10})")
+_NUMBER = re.compile(r"(\D{0,10})(0?[1-9]|[12]\d|3[01])(?:\.0+|日|号|st|nd|rd|th)?(\D{0,10})")
 _FEWEST_DAYS = 5
 
 
@@ -24,6 +25,7 @@ class _Run:
     row: int
     numbers: dict[int, int]  # by column
     weekdays: dict[int, int]  # by column, where a row above or below or the cell itself names them
+    weekday_row: int
 
     @property
     def whole_month(self) -> bool:
@@ -63,7 +65,11 @@ def date_day_numbers(source: Source) -> None:
             anchor = source.monday + 3 * DAY
         dates = run.dates_near(anchor) if anchor else None
         if dates:
-            source.sheet = _rewritten(source.sheet, run.row, {at: str(dates.get(at, "")) for at in run.numbers})
+            # One row of dates does for both, in the row that names the other columns.
+            named = any(rows[run.row][: min(run.numbers)])
+            row, spare = (run.row, run.weekday_row) if named else (run.weekday_row, run.row)
+            source.sheet = _rewritten(source.sheet, spare, dict.fromkeys(run.numbers, ""))
+            source.sheet = _rewritten(source.sheet, row, {at: str(dates.get(at, "")) for at in run.numbers})
             source.by_day_numbers = True
         elif (run.whole_month or (run.weekdays and len(run.numbers) > 7)) and _holds_more_than_marks(rows, run):
             raise NotALog(
@@ -71,15 +77,14 @@ def date_day_numbers(source: Source) -> None:
                 f"{source.where} is headed by days of the month, and names no month that they fit.",
                 "Put the month above the table, as in December 2026, or name the week, as in --week 2026-W51.",
             )
-        elif run.weekdays and max(run.numbers.values()) > 12:
+        elif run.weekday_row != run.row and max(run.numbers.values()) > 12:
             # The weekdays will do, and the numbers must not be taken for hours.
-            bare = [at for at in run.numbers if rows[run.row][at].isdigit()]
-            source.sheet = _rewritten(source.sheet, run.row, dict.fromkeys(bare, ""))
+            source.sheet = _rewritten(source.sheet, run.row, dict.fromkeys(run.numbers, ""))
 
 
 def _run_at(rows: list[list[str]], row: int) -> _Run | None:
     cells = rows[row]
-    found = {at: match for at, cell in enumerate(cells) if (match := _NUMBER.fullmatch(cell))}
+    found = {at: match for at, cell in enumerate(cells) if (match := _NUMBER.fullmatch(plain(cell)))}
     found = {at: match for at, match in found.items() if not match[1] + match[3] or _weekday(match[1] + match[3]) >= 0}
     numbers = {at: int(match[2]) for at, match in found.items()}
     # Weekends may be left out, and a new month may begin.
@@ -89,11 +94,14 @@ def _run_at(rows: list[list[str]], row: int) -> _Run | None:
     left = [cell for cell in cells[: min(numbers)] if cell]
     if not all(map(meaning, left)) or any(role_of(cell) in ("start", "end", "end_date") for cell in left):
         return None  # a row of figures, or a Gantt chart
-    own = {at: match[1] + match[3] for at, match in found.items()}
-    for labels in [own, *({at: other[at] for at in numbers} for other in rows[max(row - 1, 0) : row + 2])]:
-        if min((weekdays := {at: _weekday(label) for at, label in labels.items()}).values()) >= 0:
-            return _Run(row, numbers, weekdays)
-    return _Run(row, numbers, {}) if left else None
+    filled = [other for other in range(len(rows)) if any(map(work_text, rows[other]))]
+    place = filled.index(row)
+    labels = {other: {at: rows[other][at] for at in numbers} for other in filled[max(place - 1, 0) : place + 2]}
+    labels[row] = {at: match[1] + match[3] for at, match in found.items()}
+    for other, own in labels.items():
+        if min((weekdays := {at: _weekday(label) for at, label in own.items()}).values()) >= 0:
+            return _Run(row, numbers, weekdays, other)
+    return _Run(row, numbers, {}, row) if left else None
 
 
 def _holds_more_than_marks(rows: list[list[str]], run: _Run) -> bool:

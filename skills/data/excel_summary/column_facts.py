@@ -11,6 +11,8 @@ from skillway.skills.common.sheets.cells import Cell
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3})+|(?=\.))(?:\.\d+)?(?:[eE][-+]?\d\d?)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,(?:\d{1,2}|\d{4,})")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:]+)?")
+_WIDE = "０１２３４５６７８９．，－＋"
+_FULL_WIDTH = str.maketrans(_WIDE, "0123456789.,-+")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -37,5 +39,6 @@ def describe(cells: list[Cell]) -> dict[str, Any]:
 def _number(cell: Cell, decimal_comma: bool) -> float | None:
     if not isinstance(cell, str):
         return cell
-    text = cell.translate(_SWAP_MARKS) if decimal_comma and "," in cell else cell
+    text = cell.translate(_FULL_WIDTH) if cell[0] in _WIDE else cell
+    text = text.translate(_SWAP_MARKS) if decimal_comma and "," in text else text
     return float(text.replace(",", "")) if _NUMBER.fullmatch(text) else None
