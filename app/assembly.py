@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from skillway.errors import SettingsError
 from skillway.graph.models.base import ChatModel
-from skillway.graph.models.endpoint import OPENAI_URL, EndpointModel
 from skillway.graph.models.langchain import LangChainModel
 from skillway.graph.services import Policy, Services
 from skillway.library.library import Library
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from skillway.routing import Encoder, Router
 
 LOCAL_ENCODERS = ("default", "multilingual")
+OPENAI_URL = "https://api.openai.com/v1"
 
 
 def build_services(settings: Settings, library: SkillLibrary, store: Store, model: Any) -> Services:
@@ -144,6 +144,8 @@ class CurrentRouter:
 def configured_model(settings: Settings) -> ChatModel | None:
     if not settings.model:
         return None
+    from skillway.graph.models.endpoint import EndpointModel
+
     address, key = settings.openai_base_url or OPENAI_URL, settings.value("openai_api_key")
     if not settings.openai_base_url and not key:
         raise SettingsError("SKILLWAY_MODEL is set, but not where to find it. Set OPENAI_BASE_URL or OPENAI_API_KEY.")

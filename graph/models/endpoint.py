@@ -1,23 +1,23 @@
 """Any OpenAI-compatible chat endpoint.
 
-It uses the SDK itself, because ChatOpenAI drops the `reasoning_content` that DeepSeek and Kimi want back. It sends no
-temperature, `tool_choice` or response format, because each is refused or ignored by some provider.
+It speaks plain JSON: ChatOpenAI drops the `reasoning_content` that DeepSeek and Kimi want back, and importing the
+openai SDK costs every command half a second. It sends no temperature, `tool_choice` or response format, because each
+is refused or ignored by some provider.
 """
 
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
+
+import httpx2
 
 from skillway.graph.errors import ModelError
 from skillway.graph.models.base import Question, Reply, ToolCall
+from skillway.graph.models.exchange import ATTEMPTS, complete, open_client, said_in
 
-if TYPE_CHECKING:
-    import openai
-
-OPENAI_URL = "https://api.openai.com/v1"
 _FAILED_FINISHES = {
     "content_filter": "The model's provider refused this content. Reword the request.",
     "sensitive": "The model's provider refused this content. Reword the request.",
@@ -30,7 +30,7 @@ _FAILED_FINISHES = {
 @dataclass
 class EndpointModel:
     name: str
-    base_url: str = OPENAI_URL
+    base_url: str
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 120
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -40,17 +40,15 @@ class EndpointModel:
     _reports_stream_usage: bool = True
 
     def reply(self, question: Question) -> Reply:
-        import httpx2
-        import openai
-
         try:
             while True:
                 try:
                     return self._ask(question)
-                except (openai.BadRequestError, openai.UnprocessableEntityError) as refusal:
-                    if not self._adapt(refusal.message, question):
+                except httpx2.HTTPStatusError as error:
+                    refusal = error.response
+                    if not (refusal.status_code in (400, 422) and self._adapt(refusal.text, question)):
                         raise
-        except (openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise ModelError(self._explain(error)) from error
         except (AttributeError, TypeError, ValueError, LookupError) as error:
             raise ModelError(
@@ -58,19 +56,14 @@ class EndpointModel:
             ) from error
 
     @cached_property
-    def _client(self) -> "openai.OpenAI":
-        from openai import OpenAI
-
-        # A local server needs no key, but the SDK insists on one.
-        return OpenAI(base_url=self.base_url, api_key=self.api_key or "none", timeout=self.timeout)
+    def _client(self) -> httpx2.Client:
+        return open_client(self.base_url, self.api_key, self.timeout)
 
     @property
     def _address(self) -> str:
         return urlsplit(self.base_url).netloc.rpartition("@")[2] or self.base_url
 
     def _ask(self, question: Question) -> Reply:
-        from openai import Stream
-
         body: dict[str, Any] = {"model": self.name, "messages": question.messages}
         if question.tools:
             body["tools"] = question.tools
@@ -80,19 +73,11 @@ class EndpointModel:
         if question.max_tokens:
             body[self._length_key] = question.max_tokens
         body |= self.options
-        client = self._client if question.retry else self._client.with_options(max_retries=0)
-        # Plain JSON both ways: the SDK's typed resources take longer to import than a fast model takes to answer.
-        if not (question.on_token or self._only_streams):
-            return _assemble([client.post("/chat/completions", body=body, cast_to=object)], "message", question)
-        body["stream"] = True
-        if self._reports_stream_usage:
-            body["stream_options"] = {"include_usage": True}
-        with client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=Stream[object]
-        ) as chunks:
-            if "json" in chunks.response.headers.get("content-type", ""):
-                return _assemble([json.loads(chunks.response.read())], "message", question)
-            return _assemble(chunks, "delta", question)
+        if question.on_token or self._only_streams:
+            body["stream"] = True
+            if self._reports_stream_usage:
+                body["stream_options"] = {"include_usage": True}
+        return _assemble(complete(self._client, body, ATTEMPTS if question.retry else 1), question)
 
     def _adapt(self, refusal: str, question: Question) -> bool:
         if "max_completion_tokens" in refusal and self._length_key == "max_tokens":
@@ -107,17 +92,12 @@ class EndpointModel:
         return True
 
     def _explain(self, error: Exception) -> str:
-        import httpx2
-        import openai
-
         model = f"The model {self.name} at {self._address}"
-        if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+        if isinstance(error, httpx2.TimeoutException):
             return f"{model} timed out after {self.timeout:g} s. Try again, or raise SKILLWAY_MODEL_TIMEOUT."
-        if isinstance(error, openai.APIConnectionError | httpx2.HTTPError | httpx2.InvalidURL):
+        if not isinstance(error, httpx2.HTTPStatusError):
             return f"{model} cannot be reached, or its connection broke. Check that it is running, and OPENAI_BASE_URL."
-        body = getattr(error, "body", None)
-        said = " ".join(str(body.get("message", body) if isinstance(body, dict) else body or error).split())[:300]
-        status = getattr(error, "status_code", None)
+        status, said = error.response.status_code, said_in(error.response)
         if status in (401, 403):
             # Providers quote the key in this reply, so it is not repeated.
             return f"{model} refused the API key (HTTP {status}). Check OPENAI_API_KEY."
@@ -127,16 +107,16 @@ class EndpointModel:
             return f"{model} was not found (HTTP 404: {said}). Check SKILLWAY_MODEL and OPENAI_BASE_URL."
         if "enable-auto-tool-choice" in said:
             return f"{model} cannot call tools. Start vLLM with --enable-auto-tool-choice and --tool-call-parser."
-        if status and status < 500:
+        if status < 500:
             return f"{model} refused the request (HTTP {status}: {said}). Check SKILLWAY_MODEL and `model_options`."
-        return f"{model} failed ({f'HTTP {status}: ' if status else ''}{said}). Try again later."
+        return f"{model} failed (HTTP {status}: {said}). Try again later."
 
 
-def _assemble(chunks: Iterable[Any], part: str, question: Question) -> Reply:
+def _assemble(chunks: Iterable[tuple[Any, str]], question: Question) -> Reply:
     """Joins a stream's chunks. A whole reply is a stream of one."""
-    reply, finish = Reply(), None
+    reply, finish, part = Reply(), None, "delta"
     calls: dict[object, ToolCall] = {}
-    for chunk in chunks:
+    for chunk, part in chunks:
         if error := chunk.get("error"):
             raise ModelError(f"The model's provider reported an error: {str(error)[:300]}")
         choice = (chunk.get("choices") or [{}])[0]

@@ -2,6 +2,7 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -115,6 +116,22 @@ def test_a_failure_is_a_plain_message_and_the_run_resumes(library, model, monkey
 def test_a_passing_429_is_retried(agent, model):
     model.script = [refusal(429, "slow down"), "Which day?"]
     assert run(agent).status == "done"
+
+
+def test_a_pause_that_the_provider_asks_for_is_kept_unless_it_is_long(agent, model, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=pauses.append))
+    model.script = [Raw({}, 429, {"Retry-After": 7}), Raw("busy", 503, {"Retry-After": "soon"}), "Which day?"]
+    assert run(agent).status == "done" and pauses[0] == 7 and 0 < pauses[1] < 2
+    model.script = [Raw({"error": "come back tomorrow"}, 429, {"Retry-After": 86400})]
+    assert "come back tomorrow" in run(agent).answer and len(pauses) == 2
+
+
+def test_a_stream_is_read_with_comments_and_can_report_an_error(agent, model):
+    events = f": keep-alive\r\n\r\ndata:{json.dumps(chunk({'content': '下雨'}))}\r\n\r\ndata: [DONE]\r\n\r\n"
+    model.script = [Raw(events, headers={"Content-Type": "text/event-stream"}), Raw([{"error": {"message": "broke"}}])]
+    assert run(agent, streamed=True).answer.startswith("下雨")
+    assert "broke" in run(agent, streamed=True).answer
 
 
 def test_a_silent_or_absent_endpoint_is_named(library, model, monkeypatch):
