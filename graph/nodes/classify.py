@@ -45,6 +45,10 @@ def classify(state: State, services: Services) -> Command[Literal["select", "cha
         recent=recent,
         parts=[list(part) for part in route.parts],
     )
+    # Their processes start while the model thinks.
+    routed = {route.skill, *(name for _, name in route.parts)}
+    for skill in filter(None, (services.library.find(name) for name in shortlist if name in routed)):
+        services.library.warm(skill)
     return Command(goto="select" if shortlist or recent else "chat")
 
 
