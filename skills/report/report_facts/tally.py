@@ -1,7 +1,7 @@
 """Add up a week's entries by group, task, person and day, keeping as much as a person will read."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from operator import itemgetter
@@ -26,6 +26,7 @@ TEXT_LENGTH = 500
 NAME_LENGTH = 80
 
 Key = TypeVar("Key")
+Value = TypeVar("Value")
 Origin = tuple[str, str, int]
 Name = str | None
 
@@ -36,10 +37,10 @@ class Total(NamedTuple):
     timed: bool  # some of the entries have hours
 
 
-def _buckets(keys: Iterable[Key], indexes: Iterable[int]) -> dict[Key, list[int]]:
+def _buckets(keys: Iterable[Key], values: Iterable[Value]) -> dict[Key, list[Value]]:
     buckets = defaultdict(list)
-    for key, index in zip(keys, indexes, strict=True):
-        buckets[key].append(index)
+    for key, value in zip(keys, values, strict=True):
+        buckets[key].append(value)
     return buckets
 
 
@@ -147,12 +148,9 @@ class Tally:
                     self._shared.add(at)
 
     def _totals(self, names: list[Name]) -> dict[Name, Total]:
-        entries = Counter(names)
-        sums = dict.fromkeys(entries, 0.0)
-        for name, hours in zip(names, self._hours, strict=True):
-            sums[name] += hours
-        timed = entries if all(self._timed) else set(compress(names, self._timed))
-        return {name: Total(sums[name], entries[name], name in timed) for name in entries}
+        hours = _buckets(names, self._hours)
+        timed = hours if all(self._timed) else set(compress(names, self._timed))
+        return {name: Total(sum(own), len(own), name in timed) for name, own in hours.items()}
 
     def _share(self, name: str, *totals: Total) -> Share:
         hours = round(sum(total.hours for total in totals), 2) if any(total.timed for total in totals) else None
