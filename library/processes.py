@@ -29,7 +29,7 @@ BASE_ENVIRONMENT = (
 )
 MAX_IDLE_WORKERS = 24
 # A process keeps the memory that a large call took, so such a worker is not reused.
-LARGE_CALL_BYTES = 2_000_000
+LARGE_CALL_BYTES = 500_000
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from skillway.graph.references import load
 from skillway.notebook.runs import Step, steps_of
 from skillway.routing.markup import data_frame
 from skillway.run import Run
+from skillway.skills.common.sheets.packing import is_coded, map_table, unpack
 
 
 def run_frame(run: Run, name: str | None) -> Any:
@@ -19,6 +20,8 @@ def run_frame(run: Run, name: str | None) -> Any:
     if name not in given:
         raise ValueError(f"No call of this run gave {name!r}. They gave: {', '.join(given) or 'nothing'}.")
     value = load(store, run.id, given[name]) if store else given[name]
+    if isinstance(value, dict) and all(map(is_coded, value.values())):
+        value = map_table(unpack, value)
     if isinstance(value, dict) and all(isinstance(row, dict) for row in value.values()):
         return data_frame(value).transpose()
     if isinstance(value, list) or (isinstance(value, dict) and all(isinstance(row, list) for row in value.values())):

@@ -64,6 +64,10 @@ def pack(column: list[Any]) -> Packed:
     return packer.packed()
 
 
+def is_coded(value: object) -> bool:
+    return isinstance(value, dict) and value.keys() == Coded.__required_keys__
+
+
 def unpack(packed: Packed) -> list[Any]:
     if isinstance(packed, list):
         return packed

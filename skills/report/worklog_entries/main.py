@@ -1,7 +1,7 @@
 from typing import Any
 
 from skillway.skills.common.contract import success
-from skillway.skills.common.sheets.packing import unpack_book
+from skillway.skills.common.sheets.packing import map_table, pack, unpack_book
 from skillway.skills.common.worklog.collect import read_work_log
 
 
@@ -14,4 +14,4 @@ def run(input_data: dict[str, Any]) -> dict[str, Any]:
         input_data.get("date_order"),
     )
     message = f"{log['entries']:,} entries" + (f" in {log['week']}." if log["week"] else ".")
-    return success(dict(log), message)
+    return success({**log, "records": map_table(pack, log["records"])}, message)
