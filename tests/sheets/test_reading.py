@@ -96,3 +96,10 @@ def test_long_reads_report_progress(tmp_path):
     steps = []
     read_book(path, progress=lambda *step: steps.append(step))
     assert steps == [(50_000, 60_000), (60_000, 60_000)]
+
+
+@pytest.mark.parametrize("name", ["Luë Lätî-Raçfôtâ", "Zoë Ångström", "Đặng Thị Ngọc Ánh", "Şükrü Öztürk"])
+def test_accents_in_utf8_are_not_taken_for_chinese(tmp_path, name):
+    path = tmp_path / "stock.csv"
+    path.write_text(f"Item,Shop,Price\n{name},North,3\nInk,South,4.25\n", encoding="utf-8")
+    assert read_table(path).columns["Item"][0] == name

@@ -34,7 +34,9 @@ def read_delimited(path: Path, encoding: str | None, progress: Progress) -> Book
 
 
 def guess_text(data: bytes) -> CharsetMatch | None:
-    return from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # The best match, but UTF-8 before all: accented names score as tidier when read as GB18030.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS)
+    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
 
 
 def is_spaced(text: str, separator: str) -> bool:

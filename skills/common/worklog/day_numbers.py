@@ -87,6 +87,8 @@ def _run_at(rows: list[list[str]], row: int) -> _Run | None:
     found = {at: match for at, cell in enumerate(cells) if (match := _NUMBER.fullmatch(plain(cell)))}
     found = {at: match for at, match in found.items() if not match[1] + match[3] or _weekday(match[1] + match[3]) >= 0}
     numbers = {at: int(match[2]) for at, match in found.items()}
+    if sum(a > b for a, b in pairwise(numbers.values())) > len(numbers) / 2:  # the latest day comes first
+        numbers = dict(reversed(numbers.items()))
     # Weekends may be left out, and a new month may begin.
     steps = [b - a if b > a else b - a + max(a, 28) for a, b in pairwise(numbers.values())]
     if len(numbers) < _FEWEST_DAYS or max(steps) > 4 or steps.count(1) < len(steps) * 0.7:
