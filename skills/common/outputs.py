@@ -35,6 +35,11 @@ def write_fresh(folder: Path, stem: str, writers: Mapping[str, Writer], context:
     return claimed
 
 
+def may_have_written(context: Context) -> bool:
+    """If not, an attempt that is still going never will: its mark, which comes first, is refused."""
+    return context.journal.get(_MARK) is not None
+
+
 def recover_fresh(folder: Path, suffixes: Iterable[str], context: Context) -> list[Path] | None:
     """The files of an interrupted `write_fresh` if all arrived; else None, with its leftovers removed."""
     drafts = [draft_in(folder, context, suffix) for suffix in suffixes]

@@ -80,7 +80,9 @@ def test_a_kill_after_any_file_operation_leaves_one_complete_set(tmp_path, monke
             patch.setattr(Path, name, dying(getattr(Path, name)))
         run(given, context)
         raise Killed
-    files = (verify(given, context) or run(given, context))["data"]["files"]
+    verdict = verify(given, context)
+    assert (verdict == "rerun") == (survived < 2)
+    files = (verdict if isinstance(verdict, dict) else run(given, context))["data"]["files"]
     assert {Path(file).stem for file in files} == {"weekly-report-2026-W51-2"}
     assert len(list(tmp_path.iterdir())) == 4
     assert Path(files[1]).read_text(encoding="utf-8") == given["html"]

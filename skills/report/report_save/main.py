@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillway.skills.common.contract import Context, success
-from skillway.skills.common.outputs import Writer, recover_fresh, write_fresh
+from skillway.skills.common.outputs import Writer, may_have_written, recover_fresh, write_fresh
 from skillway.skills.common.report.words import Words
 from skillway.skills.common.sheets.packing import map_table, unpack
 from skillway.skills.common.tables.csv_text import write_csv
@@ -19,9 +19,10 @@ def run(input_data: dict[str, Any], context: Context) -> dict[str, Any]:
     return _result(paths, input_data)
 
 
-def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal[False]:
+def verify(input_data: dict[str, Any], context: Context) -> dict[str, Any] | Literal["rerun", False]:
+    otherwise: Literal["rerun", False] = False if may_have_written(context) else "rerun"
     paths = recover_fresh(Path(input_data["out"]), _writers(input_data), context)
-    return _result(paths, input_data) if paths else False
+    return _result(paths, input_data) if paths else otherwise
 
 
 def _writers(input_data: dict[str, Any]) -> dict[str, Writer]:
