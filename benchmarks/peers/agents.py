@@ -1,11 +1,14 @@
 """Three typed requests, against LangChain's create_agent and pydantic-ai."""
 
 import json
+import re
 import statistics
 import subprocess
 import tempfile
+import time
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice, product
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,7 @@ from peers.environments import CACHE, contender
 from peers.markdown import ratio, table
 from peers.scripted_model import ScriptedModel
 from peers.servers import json_server, mail_server, rainy_weather
-from peers.tasks import BatchMail, Report, Task, WeatherThenSchedule
+from peers.tasks import BatchMail, Report, ReportWithDetail, Task, WeatherThenSchedule
 from skillway import SkillLibrary
 from skillway.graph.tools import as_tool
 from skillway.settings import Settings
@@ -26,6 +29,7 @@ SHIPPED = """weekly_report excel_summary extract_keywords format_markdown weathe
 CASES = {
     "Report, 40 rows": (Report, 40),
     "Report, 2,000 rows": (Report, 2000),
+    "Report with a detail": (ReportWithDetail, 40),
     "Weather, schedule": (WeatherThenSchedule, 0),
     "Mail, 40 orders": (BatchMail, 40),
     "Mail, 2,000 orders": (BatchMail, 2000),
@@ -36,6 +40,8 @@ SETUPS = {
     12: [("stock", False), ("paths", False), ("paths", True), ("one tool", False), ("one tool", True)],
     1000: [("stock", False), ("paths", True), ("one tool", True)],
 }
+NEW_PROCESS = "Report, new process"
+NEVER_FINAL = "never final"
 RIVALS = {"stock": "Stock", "paths": "Hand-tuned", "one tool": "One tool"}
 FIGURES = {"prompt_tokens": "{:,.0f}", "calls": "{:.0f}", "seconds": "{:,.1f}"}
 _ACTIONS = """create archive approve reject assign export import rename duplicate merge lock unlock share tag restore
@@ -92,19 +98,31 @@ def attempt(process: subprocess.Popen[str], model: ScriptedModel, task: Task, wh
 def compete(entrant: Entrant, job: Row, folder: Path, model: ScriptedModel, mails: list, repeats: int) -> Iterator[Row]:
     name, style, search, size = entrant
     who = ", ".join(filter(None, [name, style, "search" * search, f"{size} skills"]))
+    model.ends_early, repeats = style != NEVER_FINAL, 1 if style == "stock" else repeats
     file = folder.with_name("job.json")
     file.write_text(json.dumps(job | {"style": style, "search": search}))
-    command, pipe = contender(name, SCRIPTS[name], file), subprocess.PIPE
-    with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    start = partial(subprocess.Popen, contender(name, SCRIPTS[name], file), cwd=folder, **pipes)
+
+    def row(case: str, runs: list[Row]) -> Row:
+        seconds = statistics.median(run["seconds"] for run in runs)
+        return runs[0] | {"case": case, "skills": size, "who": who, "style": style, "seconds": seconds}
+
+    def from_a_new_process() -> Row:
+        started = time.perf_counter()
+        with start() as process:
+            run = attempt(process, model, Report(folder, 40, mails), who)
+            return run | {"seconds": time.perf_counter() - started + run["owed"]}
+
+    with start() as process:
         for case, (kind, rows) in CASES.items():
-            if style == "one tool" and kind is not Report:
+            if style == "one tool" and not issubclass(kind, Report):
                 continue
             task = kind(folder, rows, mails)
             if rows < 2000:  # warms up, for the larger input too
                 attempt(process, model, task, who)
-            runs = [attempt(process, model, task, who) for _ in range(1 if style == "stock" else repeats)]
-            seconds = statistics.median(run["seconds"] for run in runs)
-            yield runs[0] | {"case": case, "skills": size, "who": who, "style": style, "seconds": seconds}
+            yield row(case, [attempt(process, model, task, who) for _ in range(repeats)])
+    yield row(NEW_PROCESS, [from_a_new_process() for _ in range(repeats)])
 
 
 def measure(options: Namespace) -> list[Row]:
@@ -129,44 +147,49 @@ def measure(options: Namespace) -> list[Row]:
         for size, setups in SETUPS.items():
             job = catalog(size, settings) | {"url": model_url}
             peers = [(name, *setup, size) for name in ("langchain", "pydantic-ai") for setup in setups]
-            for entrant in [("skillway", "", False, size), *peers]:
+            for entrant in [("skillway", "", False, size), ("skillway", NEVER_FINAL, False, size), *peers]:
                 rows += compete(entrant, job, folder, model, mails, options.repeats)
     return rows
 
 
-def contests(rows: list[Row]) -> Iterator[tuple[str, int, Row, dict[str, Row]]]:
-    """Each case, with skillway's figures, and the best of each figure among the peers of each style."""
+def contests(rows: list[Row]) -> Iterator[tuple[Row, Row, dict[str, Row]]]:
+    """For each case: skillway's figures, those with a model that never says `final`, and each style's best."""
 
     def place(row: Row) -> tuple[int, int]:
-        return list(CASES).index(row["case"]), row["skills"]
+        return [*CASES, NEW_PROCESS].index(row["case"]), row["skills"]
 
     for _, group in groupby(sorted(rows, key=place), key=place):
-        ours, *peers = group
+        ours, never_final, *peers = group
         best = {
             RIVALS[style]: {name: min(row[name] for row in peers if row["style"] == style) for name in FIGURES}
             for style in dict.fromkeys(row["style"] for row in peers)
         }
-        yield ours["case"], ours["skills"], ours, best
+        yield ours, never_final, best
 
 
 def tables(rows: list[Row]) -> str:
+    def own(row: Row) -> list[str]:
+        return [form.format(row[name]) for name, form in FIGURES.items()]
+
     lines = []
-    for case, skills, ours, best in contests(rows):
-        lines.append([case, f"{skills:,}", "skillway", *(form.format(ours[name]) for name, form in FIGURES.items())])
+    for ours, never_final, best in contests(rows):
+        lines.append([ours["case"], f"{ours['skills']:,}", "skillway", *own(ours)])
+        if never_final["calls"] != ours["calls"]:
+            lines.append(["", "", "skillway, never `final`", *own(never_final)])
         for rival, theirs in best.items():
-            cells = [
-                f"{form.format(theirs[name])} ({ratio(ours[name], theirs[name])})" for name, form in FIGURES.items()
-            ]
-            lines.append(["", "", rival, *cells])
+            shares = [ratio(ours[name], theirs[name]) for name in FIGURES]
+            lines.append(
+                ["", "", rival, *(f"{cell} ({share})" for cell, share in zip(own(theirs), shares, strict=True))]
+            )
     return table("Task | Skills | Contender | Prompt tokens | Model calls | Seconds", lines, labels=3)
 
 
 def ratios(rows: list[Row]) -> dict[str, float]:
     worst: dict[str, float] = {}
-    for case, _, ours, best in contests(rows):
+    for ours, _, best in contests(rows):
         for rival, (figure, word) in product(
             best.keys() - {"Stock"}, [("prompt_tokens", "tokens"), ("seconds", "time")]
         ):
-            label = f"{case.split(',')[0]}: {word}, against {rival.lower()}"
+            label = f"{re.sub(r', [0-9].*', '', ours['case'])}: {word}, against {rival.lower()}"
             worst[label] = max(worst.get(label, 0), ours[figure] / best[rival][figure])
     return dict(sorted(worst.items()))

@@ -77,6 +77,16 @@ class Report(Task):
         return all(file.exists() and wanted in file.read_text(encoding="utf-8") for file in files)
 
 
+class ReportWithDetail(Report):
+    """Only a model can read the week from these words."""
+
+    request = "Make the weekly report for the third week of December from worklog.xlsx"
+
+    def next_call(self, results: Results, tools: Tools) -> Call | None:
+        call = super().next_call(results, tools)
+        return call and (call[0], call[1] | {"week": "2026-W51"} if "week" in tools[call[0]] else call[1])
+
+
 class WeatherThenSchedule(Task):
     request = "If it rains in Beijing tomorrow, put an indoor meeting on my calendar at 3 pm"
     answer = "Rain is forecast for Beijing tomorrow, so I added an indoor meeting at 15:00."

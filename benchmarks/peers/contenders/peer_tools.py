@@ -20,6 +20,7 @@ from job import JOB
 INSTRUCTIONS = f"Do the user's request with the tools, then answer briefly. Now: {datetime.now(UTC):%A %Y-%m-%d %H:%M}."
 SEARCH_DESCRIPTION, SEARCH_HITS = "Find tools.", 2
 TEXT, ROWS = {"type": "string"}, {"type": "array", "items": {"type": "object"}}
+WEEK = {"type": "string", "description": "Like 2026-W53"}
 _facts_by_path: dict[str, tuple[dict, dict]] = {}
 
 
@@ -61,8 +62,8 @@ def feed(name: str, *sources: dict[str, Any], **arguments: Any) -> dict[str, Any
     )
 
 
-def read_log(path: str) -> tuple[dict, dict]:
-    log = skill("worklog_entries", tables=[skill("excel_summary", path=path, raw=True)["tables"]])
+def read_log(path: str, week: str | None = None) -> tuple[dict, dict]:
+    log = skill("worklog_entries", tables=[skill("excel_summary", path=path, raw=True)["tables"]], week=week)
     return log, feed("report_facts", log)
 
 
@@ -86,17 +87,17 @@ def as_json(**fields: Any) -> str:
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def read_with_rows(path: str) -> str:
-    return as_json(facts=read_log(path)[1]["prompt"], rows=skill("excel_summary", path=path)["all_rows"])
+def read_with_rows(path: str, week: str | None = None) -> str:
+    return as_json(facts=read_log(path, week)[1]["prompt"], rows=skill("excel_summary", path=path)["all_rows"])
 
 
-def read_keeping_rows(path: str) -> str:
-    _facts_by_path[path] = read_log(path)
+def read_keeping_rows(path: str, week: str | None = None) -> str:
+    _facts_by_path[path] = read_log(path, week)
     return _facts_by_path[path][1]["prompt"]
 
 
-def whole_report(ask_model: Callable[[str], str], files: list[str]) -> str:
-    log, facts = read_log(*files)
+def whole_report(ask_model: Callable[[str], str], files: list[str], week: str | None = None) -> str:
+    log, facts = read_log(*files, week)
     return write_report(log, facts, ask_model(facts["prompt"]))
 
 
@@ -109,16 +110,16 @@ def list_orders(**arguments: Any) -> str:
 
 def report_tools(ask_model: Callable[[str], str], whole: dict[str, Any]) -> list[Tool]:
     def takes(**properties: Any) -> dict[str, Any]:
-        return {"type": "object", "properties": properties, "required": list(properties)}
+        return {"type": "object", "properties": properties, "required": [name for name in properties if name != "week"]}
 
     def save(summary: str, path: str = "", rows: list[dict[str, Any]] | None = None) -> str:
         return write_report(*(read_log(as_file(rows)) if rows else _facts_by_path.pop(path)), summary)
 
     if JOB["style"] == "one tool":
-        return [Tool(*whole.values(), lambda files: whole_report(ask_model, files), final=True)]
+        return [Tool(*whole.values(), lambda **arguments: whole_report(ask_model, **arguments), final=True)]
     read, source = (read_with_rows, {"rows": ROWS}) if JOB["style"] == "stock" else (read_keeping_rows, {"path": TEXT})
     return [
-        Tool("read_work_log", "Read a work log, for the weekly report.", takes(path=TEXT), read),
+        Tool("read_work_log", "Read a work log, for the weekly report.", takes(path=TEXT, week=WEEK), read),
         Tool("save_report", "Save a work log's weekly report, with your summary.", takes(**source, summary=TEXT), save),
     ]
 

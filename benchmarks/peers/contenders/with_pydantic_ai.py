@@ -14,8 +14,8 @@ def model() -> OpenAIChatModel:
     return OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=JOB["url"], api_key="none"))
 
 
-async def weekly_report(files: list[str]) -> str:
-    return await to_thread(final[0].run, files=files)
+async def weekly_report(files: list[str], week: str = "") -> str:
+    return await to_thread(final[0].run, files=files, week=week or None)
 
 
 writer = Agent(model())
