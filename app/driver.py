@@ -6,10 +6,12 @@ from collections.abc import Generator, Iterator
 from contextvars import copy_context
 from typing import TYPE_CHECKING, Any
 
+from skillway.assembly import LOCAL_ENCODERS
 from skillway.errors import USER_ERRORS, RunInterrupted
 from skillway.graph.events import RUN_KEY, TOKENS_KEY
 from skillway.graph.places import at_hand, unpack
 from skillway.graph.services import Services
+from skillway.graph.tasks import warm_skills
 from skillway.observers import observe
 from skillway.run import Record, read_run
 from skillway.settings import Settings
@@ -77,6 +79,8 @@ class Driver:
         try:
             with store.database.explained():
                 unpack(store, run_id)
+                if self._graph is None:
+                    self._warm_before_imports(run_id)
                 saver: Any = self.graph.checkpointer
                 start: Any = None if saver.get_tuple(config) else {"messages": []}
                 for event in self.graph.stream(start, config, stream_mode="custom", durability="sync"):
@@ -89,6 +93,12 @@ class Driver:
             cause = store.masker.without_secrets(self._explain(error))
             store.log.problem(run_id, "halt", {"cause": cause, "stack": traceback.format_exc()})
             store.runs.halt(run_id, cause)
+
+    def _warm_before_imports(self, run_id: str) -> None:
+        """A local route is free to take twice, and lets a new request's skills start while LangGraph is imported."""
+        text = self._store.runs.get(run_id).request["text"]
+        if text and self._settings.encoder in LOCAL_ENCODERS and not self._store.calls.of_run(run_id):
+            warm_skills(self._services, self._services.router().route(text))
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, USER_ERRORS):

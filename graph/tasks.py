@@ -1,8 +1,16 @@
-"""What the router found in a request, against what has been done."""
+"""The tasks that the router found in a request."""
 
 from skillway.graph.events import recorded
 from skillway.graph.services import Services
+from skillway.routing import Route
 from skillway.store.calls import Call
+
+
+def warm_skills(services: Services, route: Route) -> None:
+    """Starts the processes of the tasks' skills, so that their imports overlap with whatever comes before the calls."""
+    names = {route.skill, *(name for _, name in route.parts)}
+    for skill in filter(None, map(services.library.find, filter(None, names))):
+        services.library.warm(skill)
 
 
 def categories_left(services: Services, run_id: str, calls: list[Call]) -> set[str]:

@@ -11,6 +11,7 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from skillway.library.iri_grammar import defer_iri_grammar
 from skillway.library.results import CallRefused, Stored, loaded
 from skillway.library.spec import Skill
 
@@ -159,6 +160,7 @@ def _stand_in(value: Any) -> Any:
 
 @functools.lru_cache(maxsize=256)
 def _validator(schema_json: str) -> "Draft202012Validator":
+    defer_iri_grammar()
     from jsonschema import Draft202012Validator, FormatChecker, SchemaError
     from referencing import Registry
 

@@ -10,6 +10,7 @@ import typer
 
 from skillway.cli import approvals, history, requests, routes, serving, skills, upkeep, work, workers
 from skillway.cli.session import GLOBAL_OPTIONS, Session
+from skillway.library.iri_grammar import defer_iri_grammar
 
 app = typer.Typer(
     help="Office work through a library of skills. Reads run at once; a write waits for your yes.",
@@ -57,8 +58,7 @@ def run_command(arguments: Sequence[str]) -> int:
 def main() -> None:
     # A command is short-lived, and collecting during its imports costs a tenth of its time.
     gc.set_threshold(200_000, 50, 100)
-    # Where Jupyter is installed, jsonschema would spend over a second on a grammar for a format that we never check.
-    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    defer_iri_grammar()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     code = run_command(sys.argv[1:])

@@ -14,6 +14,7 @@ from skillway.graph.models.base import Question
 from skillway.graph.prompts import classify_prompt
 from skillway.graph.services import Services
 from skillway.graph.state import State
+from skillway.graph.tasks import warm_skills
 from skillway.routing import Route
 
 _MAX_CATEGORIES = 40
@@ -25,6 +26,7 @@ def classify(state: State, services: Services) -> Command[Literal["select", "cha
     text = run.request["text"]
     router = services.router()
     route = router.route(text)
+    warm_skills(services, route)
     category, confidence, shortlist, by = route.category, route.confidence, list(route.shortlist), "router"
     recent = recent_skills(services, run) if services.model else []
     # A follow-up needs no second opinion: the model gets the recent skills, and can ask for more.
@@ -45,10 +47,6 @@ def classify(state: State, services: Services) -> Command[Literal["select", "cha
         recent=recent,
         parts=[list(part) for part in route.parts],
     )
-    # Their processes start while the model thinks.
-    routed = {route.skill, *(name for _, name in route.parts)}
-    for skill in filter(None, (services.library.find(name) for name in shortlist if name in routed)):
-        services.library.warm(skill)
     return Command(goto="select" if shortlist or recent else "chat")
 
 

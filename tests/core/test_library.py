@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from datetime import date
 from pathlib import Path
@@ -242,3 +244,15 @@ def test_numpy_values_in_a_result_become_plain():
         lambda: {"sum": numpy.int64(3), "all": numpy.array([[1.5, 2.0]])}
     )
     assert Agent(library).call("stats").data == {"sum": 3, "all": [[1.5, 2.0]]}
+
+
+def test_a_call_builds_no_iri_grammar_and_others_can_still_check_iris():
+    pytest.importorskip("lark")
+    code = """if True:
+        import sys, skillway
+        skillway.SkillLibrary.load().call("extract_keywords", {"text": "hello"})
+        assert "lark" not in sys.modules
+        from jsonschema import FormatChecker
+        assert FormatChecker().conforms("http://例子.cn/a", "iri") and not FormatChecker().conforms("no iri", "iri")
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
