@@ -8,6 +8,7 @@ from typer.main import get_command
 
 from skillway import Settings
 from skillway.cli import app
+from skillway.library.skill_md import KEYS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
@@ -38,6 +39,10 @@ def test_every_command_and_option_has_help_and_is_in_the_manual():
 
 def test_every_setting_is_in_the_manual():
     assert [name for name in Settings.model_fields if f"`{name}`" not in text("docs/settings.md")] == []
+
+
+def test_every_key_of_skill_md_is_in_the_manual():
+    assert [key for key in KEYS if f"`{key}`" not in text("docs/skills.md")] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
