@@ -13,23 +13,32 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
+from zlib import crc32
 
 import numpy as np
+from peers.contenders.vector_cache import VectorCache
+from peers.environments import CACHE
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from skillway import SkillLibrary
 from skillway.assembly import skill_cards
 from skillway.library.fingerprint import shipped_root
 from skillway.routing import Route, Router, SkillCard, read_cases
-from skillway.routing.calibration import scope_features, skill_logits
-from skillway.routing.encoders import Encoder, Floats, named_encoder
-from skillway.routing.evaluation import Case
-from skillway.routing.fitting import fit
+from skillway.routing.calibration import RANK_WEIGHTS, rank_signals, scope_features
+from skillway.routing.cases import Case
+from skillway.routing.encoders import named_encoder
+from skillway.routing.panel import Panel
+from skillway.routing.transformer import ENGLISH
 from skillway.routing.wording import plain
 
-ROOT = Path(__file__).parent.parent
+OFFICE = Path(__file__).parent.parent / "tests/routing"
+ENCODERS = ["default", "multilingual"]
 # How much each kind of catalog counts in the calibration. Kinds that are not listed are held out.
 WEIGHTS = {
     "full": 4,
@@ -40,8 +49,13 @@ WEIGHTS = {
     "3 skills": 1,
     "3 skills, no examples": 0.7,
     "1 skill, no examples": 0.7,
-    "tuning cases": 4,
+    "tuning cases": 2,
+    "slang": 2,
+    "tools without examples": 0.5,
+    "beside those tools": 2,
 }
+# Some labels are arbitrary, as between twin skills. A right answer counts as at least this likely, so they sway little.
+NOISE = {"rank": 0.3, "scope": 0.02}
 WARM_START = """
 import json, sys
 from skillway.routing import Router, SkillCard
@@ -58,17 +72,20 @@ class Trial:
     cases: list[Case]
 
 
-class Remembering:
-    """The trials share their texts, so a slow encoder need see each only once."""
+@contextmanager
+def vectors_from_disk() -> Iterator[None]:
+    """Counting errors takes many minutes if the transformers see each text more than once. Time nothing inside."""
+    encoders = [ENGLISH, named_encoder("multilingual")]
+    caches = [VectorCache(encoder.name, encoder.encode, CACHE) for encoder in encoders]
+    with patch.object(encoders[0], "encode", caches[0].encode), patch.object(encoders[1], "encode", caches[1].encode):
+        yield
+    for cache in caches:
+        cache.save()
 
-    def __init__(self, encoder: Encoder) -> None:
-        self.name, self._encoder = encoder.name, encoder
-        self._vectors: dict[str, Floats] = {}
 
-    def encode(self, texts: Sequence[str]) -> Floats:
-        new = list(set(texts) - self._vectors.keys())
-        self._vectors.update(zip(new, self._encoder.encode(new), strict=True))
-        return np.array([self._vectors[text] for text in texts])
+def calibrates(case: Case) -> bool:
+    """The calibration is fitted on half of the requests."""
+    return crc32(plain(case["query"] or "").encode()) % 2 == 0
 
 
 def shipped_cards() -> list[SkillCard]:
@@ -98,10 +115,15 @@ def trials(data: Path, seed: int) -> Iterator[Trial]:
                 subset = chance.sample(cards, size)
                 yield Trial(source, kind, cut(subset, examples), cases_for(subset, cases, chance))
     cards = shipped_cards()
-    known = {None, *(card.name for card in cards)}
-    for kind, name in [("tuning cases", "tuning"), ("held-out cases", "held_out")]:
-        cases = read_cases(ROOT / f"tests/routing/office_{name}.jsonl")
-        yield Trial("shipped", kind, cards, [case for case in cases if case["skill"] in known])
+    tuning, held_out, slang = (read_cases(OFFICE / f"office_{name}.jsonl") for name in ("tuning", "held_out", "slang"))
+    yield Trial("shipped", "tuning cases", cards, tuning)
+    yield Trial("shipped", "held-out cases", cards, held_out)
+    yield Trial("shipped", "slang", cards, slang)
+    tools = [json.loads(line) for line in (OFFICE / "bare_tools.jsonl").read_bytes().splitlines()]
+    asked: list[Case] = [{"query": text, "skill": tool["name"]} for tool in tools for text in tool.pop("requests")]
+    cards = [*cards, *(SkillCard(**tool) for tool in tools)]
+    yield Trial("shipped", "tools without examples", cards, asked)
+    yield Trial("shipped", "beside those tools", cards, tuning + slang)
 
 
 def cut(cards: list[SkillCard], examples: int) -> list[SkillCard]:
@@ -118,14 +140,17 @@ def cases_for(subset: list[SkillCard], cases: list[Case], chance: random.Random)
     return inside + chance.sample(nulls, count) + chance.sample(others, count)
 
 
-def accuracy(data: Path, encoder: str | Encoder) -> None:
+def accuracy(data: Path, encoder: str) -> None:
     groups: dict[tuple[str, str], list[tuple[str | None, bool, Route]]] = defaultdict(list)
     for trial in trials(data, seed=1):
         router = Router(trial.cards, encoder=encoder)
         category = {card.name: card.category for card in trial.cards}
         for case in trial.cases:
             route, skill = router.route(case["query"] or ""), case["skill"]
-            groups[trial.kind, trial.source].append((skill, category.get(skill or "") == route.category, route))
+            row = (skill, category.get(skill or "") == route.category, route)
+            groups[trial.kind, trial.source].append(row)
+            if trial.kind in ("full", "slang") and not calibrates(case):
+                groups[f"{trial.kind}, held-out half", trial.source].append(row)
     print("catalog | set | top-1 | top-10 | routed right | none right | overall | confidence, routed | category right")
     for (kind, source), rows in sorted(groups.items()):
         named = [(skill, [name for name, _ in route.candidates], route) for skill, _, route in rows if skill]
@@ -175,44 +200,72 @@ def timed(function, argument) -> float:
     return time.perf_counter() - start
 
 
-def calibrate(data: Path, encoders: Sequence[Encoder]) -> None:
-    """Fit "does any skill serve this?" by logistic regression, and print the weights for calibration.py."""
-    rows, served, groups = [], [], []
+def calibrate(data: Path) -> None:
+    """Fit "which skill?" and then "does any skill serve this?", and print the weights for calibration.py."""
+    seen, groups = [], []
     for trial in trials(data, seed=0):
-        for encoder in encoders if trial.kind in WEIGHTS else []:
-            queries = [plain(case["query"] or "") for case in trial.cases]
-            for case, evidence in zip(trial.cases, fit(trial.cards, encoder).weigh(queries, encoder), strict=True):
-                best = int(skill_logits(evidence).argmax())
-                if evidence.excluded[best] < 1:  # otherwise the "not for" case decides
-                    rows.append(scope_features(evidence, best))
-                    served.append(case["skill"] is not None)
-                    groups.append((trial.kind, trial.source))
+        names = [card.name for card in trial.cards]
+        for encoder in ENCODERS if trial.kind in WEIGHTS else []:
+            panel = Panel(trial.cards, encoder, None)
+            for case in filter(calibrates, trial.cases):
+                (evidence,) = panel.weigh([plain(case["query"] or "")])
+                signals = rank_signals(evidence)
+                options = np.vstack([signals, signals * evidence.sparseness]).T
+                seen.append((evidence, options, case["skill"] and names.index(case["skill"])))
+                groups.append((trial.kind, trial.source))
     sizes = Counter(groups)
-    importance = np.array([WEIGHTS[group[0]] / sizes[group] for group in groups])
-    features = np.array([list(row.values()) for row in rows])
-    weights = np.zeros(features.shape[1])
-    for _ in range(20):  # Newton's method
-        predicted = 1 / (1 + np.exp(-features @ weights))
-        curvature = features.T * (importance * predicted * (1 - predicted)) @ features
-        weights -= np.linalg.solve(curvature, features.T @ (importance * (predicted - served)))
-    print(json.dumps(dict(zip(rows[0], weights.round(2).tolist(), strict=True)), indent=4))
+    importance = [WEIGHTS[kind] / sizes[kind, source] for kind, source in groups]
+
+    named = [(options, skill, weight) for (_, options, skill), weight in zip(seen, importance, strict=True)]
+    rank = fit_choice([choice for choice in named if choice[1] is not None], NOISE["rank"])
+    print(dict(zip(RANK_WEIGHTS, rank.reshape(2, -1).T.round(1).tolist(), strict=True)))
+
+    served = []
+    for (evidence, options, skill), weight in zip(seen, importance, strict=True):
+        best = int((options @ rank).argmax())
+        features = scope_features(evidence, best)
+        if np.broadcast_to(evidence.excluded, len(options))[best] < 6:  # otherwise the "not for" case decides
+            served.append((np.outer([0, 1], list(features.values())), int(skill is not None), weight))
+    print(dict(zip(features, fit_choice(served, NOISE["scope"]).round(2).tolist(), strict=True)))
+
+
+def fit_choice(choices: list[tuple[np.ndarray, int, float]], noise: float) -> np.ndarray:
+    """A conditional logit. Each choice is a row of features for each option, the right option, and its importance."""
+    by_size = defaultdict(list)
+    for choice in choices:
+        by_size[len(choice[0])].append(choice)
+    batches = [tuple(map(np.array, zip(*batch, strict=True))) for batch in by_size.values()]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        total, slope = 5e-5 * weights @ weights, 1e-4 * weights
+        for options, right, importance in batches:
+            chances, each = softmax(options @ weights, axis=1), np.arange(len(right))
+            hit = chances[each, right]
+            total -= importance @ np.log(noise + hit)
+            pull = importance * hit / (noise + hit)
+            slope += pull @ (np.einsum("co,cof->cf", chances, options) - options[each, right])
+        return total, slope
+
+    return minimize(loss, np.zeros(choices[0][0].shape[1]), jac=True).x
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--encoder", default="default", choices=["default", "multilingual"])
+    parser.add_argument("--encoder", default="default", choices=ENCODERS)
     parser.add_argument("--calibrate", action="store_true", help="refit the calibration, on both encoders")
     options = parser.parse_args()
     if not any(options.data.glob("*/skills.jsonl")):
         parser.error(f"{options.data} has no folder with a skills.jsonl")
     if options.calibrate:
-        calibrate(options.data, [named_encoder("default"), Remembering(named_encoder("multilingual"))])
+        with vectors_from_disk():
+            calibrate(options.data)
     elif options.encoder == "default":
         speed(options.data, "default")
         accuracy(options.data, "default")
     else:
-        accuracy(options.data, Remembering(named_encoder(options.encoder)))
+        with vectors_from_disk():
+            accuracy(options.data, options.encoder)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from skillway.routing.cards import SkillCard
+from skillway.routing.cases import read_cases
 from skillway.routing.errors import RoutingError
 from skillway.routing.route import Route
 
 if TYPE_CHECKING:
-    from skillway.routing.encoders import Encoder, EndpointEncoder
-    from skillway.routing.evaluation import Evaluation, evaluate, read_cases
+    from skillway.routing.encoders import Encoder
+    from skillway.routing.endpoint import EndpointEncoder
+    from skillway.routing.evaluation import Evaluation, evaluate
     from skillway.routing.router import Router
 
 __all__ = [
@@ -27,11 +29,10 @@ __all__ = [
 # These need numpy, so they load on first use.
 _MODULES = {
     "Encoder": "encoders",
-    "EndpointEncoder": "encoders",
+    "EndpointEncoder": "endpoint",
     "Evaluation": "evaluation",
     "Router": "router",
     "evaluate": "evaluation",
-    "read_cases": "evaluation",
 }
 
 

@@ -20,6 +20,7 @@ _POINTER = re.compile(
 )
 _CASE_BREAK = re.compile(r"[,，、]|\b(?:or|nor)\b(?: for\b)?|或者?|以及", re.IGNORECASE)
 _BETWEEN_LANGUAGES = re.compile(r"\s+[/|]\s+")
+_NAME_BREAK = re.compile(r"[-_]+|(?<=[a-z])(?=[A-Z])")
 _PADDING = " \t\n.,;:!?。，；：！？-*()（）"
 
 
@@ -43,7 +44,7 @@ class SkillCard:
     def purposes(self) -> list[str]:
         """The name, and what the description and `when_to_use` say that the skill is for."""
         wanted = (_NOT_FOR.split(sentence)[0].strip(_PADDING) for sentence in self._sentences())
-        return list(dict.fromkeys([re.sub(r"[-_]+", " ", self.name), *filter(None, wanted)]))
+        return list(dict.fromkeys([_NAME_BREAK.sub(" ", self.name), *filter(None, wanted)]))
 
     def exclusions(self) -> list[str]:
         """The "not for" cases, one to an item."""

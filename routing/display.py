@@ -90,7 +90,8 @@ def evaluation_html(evaluation: "Evaluation") -> Html:
 
 
 def evaluation_frame(evaluation: "Evaluation", name: str) -> Any:
-    from skillway.routing.evaluation import Advice, Confusion, CurvePoint, SkillScore
+    from skillway.routing.advice import Advice, Confusion, SkillScore
+    from skillway.routing.evaluation import CurvePoint
 
     kinds = {"skills": SkillScore, "confusion": Confusion, "curve": CurvePoint, "advice": Advice}
     if name not in kinds:

@@ -13,7 +13,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from skillway.routing.encoders import Floats
+from skillway.routing.arrays import Floats, Rows
 from skillway.routing.glossary import HAN, chinese_words
 from skillway.routing.ngrams import stems
 
@@ -38,9 +38,9 @@ _PAST = re.compile(
 class Exclusions:
     terms: NDArray[np.uint32]
     """The hashed telling words of all cases."""
-    cases: NDArray[np.intp]
+    cases: Rows
     """The case of each term."""
-    owners: NDArray[np.intp]
+    owners: Rows
     """The skill of each case."""
 
     @classmethod
@@ -57,6 +57,10 @@ class Exclusions:
             np.array([case for case, (_, terms) in enumerate(telling) for _ in terms], np.intp),
             np.array([skill for skill, _ in telling], np.intp),
         )
+
+    def objection(self, text: str, skills: int) -> Floats | float:
+        """Log odds against each skill."""
+        return 6 * self.named_in(text, skills) ** 2 if len(self.terms) else 0.0
 
     def named_in(self, text: str, skills: int) -> Floats:
         """For each skill, the largest share of a case's telling words that the text holds."""

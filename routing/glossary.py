@@ -1,12 +1,18 @@
 """Rough English for Chinese words. The default encoder knows little Chinese, so it reads these too."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 
 GLOSSARY_FILE = Path(__file__).parent / "data/glossary.txt"
 HAN = "\u3400-\u9fff"
+_RUN = re.compile(f"[{HAN}]+")
 _LONGEST_WORD = 4
+
+
+def is_chinese(text: str) -> bool:
+    return not text.isascii() and _RUN.search(text) is not None
 
 
 @cache
@@ -15,17 +21,23 @@ def _glossary() -> dict[str, str]:
 
 
 def chinese_words(text: str) -> list[str]:
-    """The text's Chinese words, by longest match. A character in no known word stands alone."""
+    """The text's Chinese words, by longest match. A character in no known word stands alone.
+
+    jieba would cut better, but is slow to load and finds words that the glossary lacks.
+    """
     words = []
-    for run in re.findall(f"[{HAN}]+", text):
+    for run in [] if text.isascii() else _RUN.findall(text):
         glossary, start = _glossary(), 0
         while start < len(run):
-            prefixes = (run[start : start + size] for size in range(_LONGEST_WORD, 1, -1))
-            words.append(next((prefix for prefix in prefixes if prefix in glossary), run[start]))
-            start += len(words[-1])
+            word = run[start : start + _LONGEST_WORD]
+            while len(word) > 1 and word not in glossary:
+                word = word[:-1]
+            words.append(word)
+            start += len(word)
     return words
 
 
-def glosses(text: str) -> list[list[str]]:
+@lru_cache(maxsize=16)  # the encoder and the n-grams ask in turn
+def glosses(text: str) -> Sequence[Sequence[str]]:
     """For each known Chinese word of the text, some English words, the nearest first."""
     return [_glossary()[word].split() for word in chinese_words(text) if word in _glossary()]

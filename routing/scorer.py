@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from skillway.routing.encoders import Encoder, Floats
+from skillway.routing.arrays import Floats, Rows
+from skillway.routing.encoders import Encoder
 from skillway.routing.exclusions import Exclusions
-from skillway.routing.ngrams import NgramIndex, single_words
-from skillway.routing.space import Rows, TextSpace
+from skillway.routing.lexicon import Lexicon
+from skillway.routing.near_misses import NearMisses
+from skillway.routing.ngrams import wording_of
+from skillway.routing.regression import Regression
+from skillway.routing.space import Space
 
-BIAS = 0.3
-"""Added to every similarity, which gives the regression an intercept."""
-_SCORED = 48
 
-
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """The arrays hold one value for each skill."""
 
     score: Floats
@@ -27,88 +28,81 @@ class Evidence:
     """The cosine with the mean of the skill's texts."""
     nearest: Floats
     """The similarity to the nearest of the skill's texts."""
-    near_miss: Floats
-    """The similarity to the nearest near miss of its category: what one order skill cannot do, nor can the next."""
-    excluded: Floats
-    """How fully the request names one of its "not for" cases."""
+    excluded: Floats | float
+    near_miss: Floats | float
+    """These two are log odds against it, from its "not for" cases and from its category's near misses."""
     coverage: Floats
     """The share of the request's words that its texts hold."""
+    mention: Floats
+    """The share of its name and description that the request holds."""
     cohesion: Floats
     """How alike its texts are. A narrow skill must match better than a broad one."""
     sparseness: Floats
     """1 with no examples, falling towards 0 with many."""
+    mean_sparseness: float
     small_talk: float
-    other_request: float
-    """These two are similarities to the nearest everyday text of each kind."""
+    """How much more the request is like small talk than like any skill's text or other request. Often 0."""
     known: float
     """The share of the request's words found in any text at all."""
     words: int
-
-    @property
-    def is_small_talk(self) -> bool:
-        return self.small_talk > max(0.15, self.other_request, 1.2 * float(self.nearest.max()))
+    static: bool
+    """It comes from the default encoder alone, whose cosines run lower."""
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """Only arrays, so that it can be cached without pickle. The rows of `space` start with each skill's texts."""
+    """Only arrays, so that it can be cached without pickle. A row is a text that it was fitted on."""
 
-    space: TextSpace
-    vocabulary: NgramIndex
-    """The words of each skill, and last those of the everyday texts."""
+    space: Space
+    vectors: Floats
+    """The compact embedding of each row."""
+    lexicon: Lexicon
     starts: Rows
     """Skill i has the rows from starts[i] up to starts[i + 1]."""
+    regression: Regression
     exclusions: Exclusions
-    near_misses: Rows
-    near_miss_category: Rows
-    category: Rows
+    near_misses: NearMisses
     small_talk: Rows
     other_requests: Rows
+    """These two are the everyday texts that no skill serves."""
     centroids: Floats
     cohesion: Floats
     sparseness: Floats
-    block_rows: Rows
-    """Skills are fitted in blocks. For each block, the rows that it was fitted on."""
-    block_weights: Floats
-    """Of shape (blocks, skills of a block + 1, rows of a block). The last of a block is "no skill"."""
-    block: Rows
-    slot: Rows
-    """These two give each skill's place in `block_weights`."""
+
+    @cached_property
+    def _mean_sparseness(self) -> float:
+        return float(self.sparseness.mean())
 
     def weigh(self, texts: Sequence[str], encoder: Encoder) -> list[Evidence]:
-        vectors = self.space.embed(texts, encoder)
-        return list(map(self._weigh, texts, vectors, self.space.similarities(texts, vectors)))
+        return list(map(self._weigh, texts, self.space.embed(texts, encoder)))
 
-    def _weigh(self, text: str, vector: Floats, similarities: Floats) -> Evidence:
+    def _weigh(self, text: str, vector: Floats) -> Evidence:
+        wording = wording_of(text)
+        overlap = self.lexicon.overlap(wording)
+        similarities = self.space.similarity(self.vectors @ self.space.compact(vector), overlap.cosines)
         centroid = self.centroids @ vector
         nearest = np.maximum.reduceat(similarities[: self.starts[-1]], self.starts[:-1])
-        score, none_score = self._regress(similarities + BIAS, np.argsort(-centroid - nearest)[:_SCORED])
-        words = single_words(text)
-        coverage, known = self.vocabulary.coverage(words, len(self.slot) + 1)
-        near_miss = np.zeros(len(self.category), np.float32)
-        np.maximum.at(near_miss, self.near_miss_category, similarities[self.near_misses])
+        score, none_score = self.regression.scores(similarities)
         return Evidence(
             score=score,
             none_score=none_score,
             centroid=centroid,
             nearest=nearest,
-            near_miss=near_miss[self.category],
-            excluded=self.exclusions.named_in(text, len(self.slot)),
-            coverage=coverage[:-1],
+            excluded=self.exclusions.objection(text, len(score)),
+            near_miss=self.near_misses.objection(similarities, nearest),
+            coverage=overlap.coverage,
+            mention=overlap.mention,
             cohesion=self.cohesion,
             sparseness=self.sparseness,
-            small_talk=float(similarities[self.small_talk].max(initial=0)),
-            other_request=float(similarities[self.other_requests].max(initial=0)),
-            known=known,
-            words=len(words),
+            mean_sparseness=self._mean_sparseness,
+            small_talk=self._small_talk(similarities, nearest),
+            known=overlap.known,
+            words=wording.words,
+            static=self.space.is_static,
         )
 
-    def _regress(self, similarities: Floats, skills: Rows) -> tuple[Floats, Floats]:
-        """Each skill's score and its block's "no skill" score. All but `skills` are too far off to matter."""
-        score, none_score = np.zeros(len(self.slot), np.float32), np.ones(len(self.slot), np.float32)
-        for block in set(self.block[skills].tolist()):
-            members = skills[self.block[skills] == block]
-            values = similarities[self.block_rows[block]]
-            score[members] = self.block_weights[block, self.slot[members]] @ values
-            none_score[members] = self.block_weights[block, -1] @ values
-        return score, none_score
+    def _small_talk(self, similarities: Floats, nearest: Floats) -> float:
+        lead = float(similarities.take(self.small_talk).max(initial=0))
+        if lead < 0.15:
+            return 0.0
+        return max(lead - float(max(1.2 * nearest.max(), similarities[self.other_requests].max(initial=0))), 0.0)

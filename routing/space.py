@@ -5,35 +5,40 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skillway.routing.encoders import Encoder, Floats, named_encoder, unit
+from skillway.routing.arrays import Floats, unit
+from skillway.routing.encoders import Encoder, named_encoder
 from skillway.routing.errors import RoutingError
-from skillway.routing.ngrams import NgramIndex, letter_grams, word_grams
-
-Rows = NDArray[np.intp]
 
 # Any other encoder works beside the default one, with this share of the cosine.
-_OTHER_ENCODER_SHARE = 0.75
-_SLICE = 384
+_OTHER_ENCODER_SHARE = 0.85
+_WORDING, _WORDING_BESIDE_OTHER = 0.35, 0.25
+# Comparing a request with every text is bound by memory. These many directions route as well as all 256.
+_DIRECTIONS = 128
 
 
 @dataclass(frozen=True)
-class TextSpace:
-    """The texts that the router learns from, indexed so that a request is quickly compared with them all."""
+class Space:
+    """Where a catalog's texts lie by meaning."""
 
     centre: Floats
-    vectors: Floats
-    letters: NgramIndex
-    words: NgramIndex
+    """What all its texts share. Taking that out puts every encoder's cosines on one scale."""
+    directions: Floats
+    """The principal components of the default encoder's vectors."""
 
     @classmethod
-    def build(cls, texts: Sequence[str], encoder: Encoder) -> Self:
+    def build(cls, texts: Sequence[str], encoder: Encoder) -> tuple[Self, Floats]:
+        """Also gives the texts' embeddings."""
         views = _views(texts, encoder)
-        # Taking out what all texts share puts every encoder's cosines on one scale.
-        centre = np.hstack(views).mean(axis=0)
-        letters = NgramIndex.build([letter_grams(text) for text in texts])
-        return cls(centre, _join(views, centre), letters, NgramIndex.build([word_grams(text) for text in texts]))
+        centre = np.hstack([0.7 * views[0].mean(axis=0), *(view.mean(axis=0) for view in views[1:])])
+        vectors = _join(views, centre)
+        default = vectors[:, : views[0].shape[1]]
+        return cls(centre, np.linalg.eigh(default.T @ default).eigenvectors[:, -_DIRECTIONS:].copy()), vectors
+
+    @property
+    def is_static(self) -> bool:
+        """It has only the default encoder's view."""
+        return len(self.centre) == len(self.directions)
 
     def embed(self, texts: Sequence[str], encoder: Encoder) -> Floats:
         views = _views(texts, encoder)
@@ -44,45 +49,33 @@ class TextSpace:
             )
         return _join(views, self.centre)
 
-    def similarities(self, texts: Sequence[str], vectors: Floats) -> Floats:
-        """For each text, given with its embedding, the similarity to every indexed text."""
-        size = len(self.vectors)
-        wording = [self.letters.cosines(letter_grams(t), size) + self.words.cosines(word_grams(t), size) for t in texts]
-        # A slice stays in the processor's cache for all the texts, so a request's clauses cost little more.
-        slices = (self.vectors[start : start + _SLICE] for start in range(0, size, _SLICE))
-        cosines = np.concatenate([(part @ vectors[..., None])[..., 0] for part in slices], axis=1)
-        return _blend(cosines, np.array(wording))
+    def compact(self, vectors: Floats) -> Floats:
+        """Shorter embeddings with nearly the same cosines."""
+        if self.is_static:
+            return vectors @ self.directions
+        split = len(self.directions)
+        return np.concatenate([vectors[..., :split] @ self.directions, vectors[..., split:]], axis=-1)
 
-    def kernel(self, rows: Rows) -> Floats:
-        """The same similarity, among some of the indexed texts."""
-        from scipy.sparse import csc_array, hstack
-
-        parts = [
-            csc_array((index.weights, index.texts, index.starts), shape=(len(self.vectors), len(index.grams)))
-            for index in (self.letters, self.words)
-        ]
-        grams = hstack(parts).tocsr()[rows]
-        vectors = self.vectors[rows]
-        return _blend(vectors @ vectors.T, (grams @ grams.T).toarray())
-
-
-def _blend(cosines: Floats, wording: Floats) -> Floats:
-    return np.asarray(cosines * (0.4 * cosines + 0.2) + 0.2 * wording)
+    def similarity(self, meaning: Floats, wording: Floats) -> Floats:
+        """From the two cosines. The square lets a close match outweigh many loose ones."""
+        share = _WORDING if self.is_static else _WORDING_BESIDE_OTHER
+        return np.asarray(meaning * (0.5 * np.maximum(meaning, 0) + 0.1) + share * wording)
 
 
 def _views(texts: Sequence[str], encoder: Encoder) -> list[Floats]:
     default = named_encoder("default")
-    return [unit(np.asarray(each.encode(texts))) for each in ([default] if encoder is default else [default, encoder])]
+    encoders = [default] if encoder is default else [default, encoder]
+    return [unit(np.asarray(each.encode(texts), np.float32)) for each in encoders]
 
 
 def _join(views: Sequence[Floats], centre: Floats) -> Floats:
     if len(views) == 1:
-        return unit(views[0] - 0.7 * centre)
+        return unit(views[0] - centre)
     default, other = views
     split = default.shape[1]
     return np.hstack(
         [
-            (1 - _OTHER_ENCODER_SHARE) ** 0.5 * unit(default - 0.7 * centre[:split]),
+            (1 - _OTHER_ENCODER_SHARE) ** 0.5 * unit(default - centre[:split]),
             _OTHER_ENCODER_SHARE**0.5 * unit(other - centre[split:]),
         ]
     )

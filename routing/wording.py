@@ -16,6 +16,7 @@ _BEFORE_NAME = (
     "[把将从用的给到成为和与跟及在对于按里看下读是]"
     "|根据|读取|打开|分析|统计|汇总|总结|导出|导入|转换|修改|更新|预览|提取|整理|排版|发送|附件|文件"
 )
+_MAY_NAME = re.compile(r"[@/\\]|\.\S")
 _URL = re.compile(r"(?:https?://|www\.)[!-~]+", re.IGNORECASE)
 _MAIL_ADDRESS = re.compile(r"(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+")
 _FOLDERS = re.compile(
@@ -48,11 +49,15 @@ _POINTS_BACK = re.compile(
 def plain(text: str) -> str:
     """The text with each address and file name reduced to its kind, and cut to a length worth reading."""
     text = unicodedata.normalize("NFKC", text[: 4 * _LONGEST]).encode(errors="replace").decode()
+    return " ".join((_without_names(text) if _MAY_NAME.search(text) else text).split())[:_LONGEST] or "?"
+
+
+def _without_names(text: str) -> str:
     text = _MAIL_ADDRESS.sub(" address ", _URL.sub(" url ", text))
     text = _FOLDERS.sub(" ", _DRIVE_FILE.sub(r" x.\1 ", _QUOTED_FILE.sub(r" x.\1 ", text)))
     *pieces, rest = _FILE_END.split(text)
     named = (f"{_without_stem(before)} {kind} " for before, kind in zip(pieces[::2], pieces[1::2], strict=True))
-    return " ".join(("".join(named) + rest).split())[:_LONGEST] or "?"
+    return "".join(named) + rest
 
 
 def _without_stem(text: str) -> str:

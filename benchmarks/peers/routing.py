@@ -9,37 +9,32 @@ from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 
-from peers.contenders.vector_cache import VectorCache
-from peers.environments import CACHE, contender
+from peers.environments import contender
 from peers.markdown import ratio, table
-from routing import Trial, timed, trials
+from routing import Trial, timed, trials, vectors_from_disk
 from skillway.routing import Router
-from skillway.routing.encoders import named_encoder
-from skillway.routing.multilingual import MultilingualEncoder
-from skillway.routing.wording import plain
+from skillway.routing.transformer import MULTILINGUAL_MODEL
 
 TIMED_REQUESTS = 100
 OURS = {"skillway": "default", "skillway, `multilingual`": "multilingual"}
-RIVAL = "semantic-router, MiniLM"
+RIVAL, QUICK_RIVAL = "semantic-router, MiniLM", "semantic-router, WordLlama"
 
 
-def ours(trial: Trial, name: str) -> dict[str, float]:
-    queries, real = [case["query"] for case in trial.cases], named_encoder(name)
-    encoder = VectorCache(real.name, real.encode, CACHE)
-    encoder.bypassed = name == "default"  # it is quick enough
-    encoder.encode([plain(query) for query in queries])
-    router = Router(trial.cards, encoder=encoder)
-    errors = sum(router.route(case["query"]).skill != case["skill"] for case in trial.cases)
-    encoder.save()
-    encoder.bypassed = True
-    sample = queries[:: len(queries) // TIMED_REQUESTS]
-    return {"errors": errors, "ms": 1000 * statistics.fmean(timed(router.route, query) for query in sample)}
+def ours(trial: Trial, encoder: str) -> dict[str, float]:
+    queries = [case["query"] for case in trial.cases]
+    with vectors_from_disk():
+        router = Router(trial.cards, encoder=encoder)
+    router.route(trial.cards[0].examples[0])  # loads the model
+    # Timed first, so that the router has seen none of these requests.
+    ms = 1000 * statistics.fmean(timed(router.route, query) for query in queries[:: len(queries) // TIMED_REQUESTS])
+    with vectors_from_disk():
+        return {"errors": sum(router.route(case["query"]).skill != case["skill"] for case in trial.cases), "ms": ms}
 
 
 def measure(options: Namespace) -> dict[str, Any]:
     full = (trial for trial in trials(options.routing_data, seed=1) if trial.kind == "full")
     sets = [next(full) for _ in options.routing_data.glob("*/skills.jsonl")]
-    model = MultilingualEncoder.name
+    model = MULTILINGUAL_MODEL
     command = contender("semantic-router", "with_semantic_router.py", options.routing_data, TIMED_REQUESTS, model)
     # Once the model is here, the peer asks the Hub nothing.
     offline = isinstance(try_to_load_from_cache(model, "1_Pooling/config.json"), str)
@@ -71,6 +66,7 @@ def ratios(result: dict[str, Any]) -> dict[str, float]:
     default, multilingual, rival = (totals(result, router) for router in (*OURS, RIVAL))
     return {
         "Routing: time, against semantic-router": default[1] / rival[1],
+        "Routing: time, against semantic-router on WordLlama": default[1] / totals(result, QUICK_RIVAL)[1],
         "Routing: errors, against semantic-router": default[0] / rival[0],
         "Routing, multilingual: errors, against semantic-router": multilingual[0] / rival[0],
     }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from skillway.routing import Router, SkillCard, cache, fitting
+from skillway.routing import Router, SkillCard, array_files, fitting
 
 TEXT = "will it rain in Madrid"
 
@@ -40,7 +40,7 @@ def test_a_damaged_cache_is_refitted(cards, router, tmp_path, damage):
 
 
 def test_changed_text_is_refitted_and_old_entries_go(cards, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_KEPT", 2)
+    monkeypatch.setattr(array_files, "_KEPT", 2)
     (tmp_path / "other.npz").touch()
     for description in ["One", "Two", "Three"]:
         Router([replace(cards[0], description=description)], cache_dir=tmp_path)

@@ -2,13 +2,16 @@ import json
 import os
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
-from skillway.routing import EndpointEncoder, Router, RoutingError
-from skillway.routing.encoders import named_encoder, unit
-from skillway.routing.multilingual import MultilingualEncoder
+from skillway.routing import EndpointEncoder, Router, RoutingError, SkillCard
+from skillway.routing.arrays import unit
+from skillway.routing.encoders import named_encoder
+from skillway.routing.transformer import ENGLISH, MULTILINGUAL_MODEL, Transformer
 
 
 class Embeddings(BaseHTTPRequestHandler):
@@ -48,6 +51,64 @@ def test_an_endpoint_routes_at_the_same_threshold(cards, endpoint, tmp_path):
     assert len(endpoint.seen) == 2
 
 
+def test_after_a_change_an_endpoint_gets_only_the_new_text(cards, endpoint, tmp_path):
+    Router(cards, encoder=endpoint.encoder, cache_dir=tmp_path)
+    endpoint.seen.clear()
+    changed = [replace(cards[0], examples=[*cards[0].examples, "any hail coming"]), *cards[1:]]
+    router = Router(changed, encoder=endpoint.encoder, cache_dir=tmp_path)
+    assert endpoint.seen == [["weather"], ["any hail coming"]]
+    afresh = Router(changed, encoder=endpoint.encoder)
+    assert router.route("hail in Oslo").confidence == pytest.approx(afresh.route("hail in Oslo").confidence, abs=1e-4)
+
+
+@pytest.mark.parametrize("columns", [slice(128, 256), slice(64)], ids=["other values", "other length"])
+def test_vectors_of_a_model_that_changed_under_its_name_are_not_reused(cards, tmp_path, columns):
+    def encoder(columns):
+        return SimpleNamespace(name="same", encode=lambda texts: named_encoder("default").encode(texts)[:, columns])
+
+    Router(cards, encoder=encoder(slice(128)), cache_dir=tmp_path)
+    refitted = Router(cards[1:], encoder=encoder(columns), cache_dir=tmp_path)
+    assert refitted.route("book a call") == Router(cards[1:], encoder=encoder(columns)).route("book a call")
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Puts the default encoder's vectors in both transformers' place, and lists the models that were asked."""
+    models = []
+
+    def encode(self, texts):
+        models.append("english" if self is ENGLISH else "multilingual")
+        return named_encoder("default").encode(texts)
+
+    monkeypatch.setattr(Transformer, "encode", encode)
+    monkeypatch.setattr(ENGLISH, "reads", str.isascii)
+    return models
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "model"),
+    [
+        ("will it rain in Madrid", [], "english"),
+        ("杭州后天天气如何", [], "multilingual"),
+        ("will it rain in Madrid", [SkillCard("hr", "leave", "查询剩余的年假。")], "multilingual"),
+    ],
+)
+def test_english_goes_to_the_english_model_if_it_can_read_every_skill(cards, asked, text, more, model):
+    router = Router([*cards, *more], encoder="multilingual")
+    asked.clear()
+    assert router.route(text).skill == "weather"
+    assert asked == [model]
+
+
+def test_multilingual_routes_without_its_english_model(cards, asked, monkeypatch, caplog):
+    def offline(_):
+        raise RoutingError("Could not download it.", "Check the connection.")
+
+    monkeypatch.setattr(ENGLISH, "reads", offline)
+    assert Router(cards, encoder="multilingual").route("will it rain in Madrid").skill == "weather"
+    assert "Could not download it." in caplog.text
+
+
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
@@ -74,7 +135,7 @@ def test_an_endpoint_that_went_down_is_explained(endpoint):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(RoutingError, match=r"skillway\[multilingual\]"):
-        MultilingualEncoder()
+        Transformer(MULTILINGUAL_MODEL, {12: 1}).encode(["hello"])
 
 
 def test_the_default_encoder_links_chinese_to_english():
@@ -84,6 +145,9 @@ def test_the_default_encoder_links_chinese_to_english():
     assert chinese @ right > chinese @ wrong + 0.3
 
 
-@pytest.mark.skipif(not os.environ.get("TEST_MULTILINGUAL"), reason="downloads 480 MB; set TEST_MULTILINGUAL=1")
+@pytest.mark.skipif(not os.environ.get("TEST_MULTILINGUAL"), reason="downloads 610 MB; set TEST_MULTILINGUAL=1")
 def test_the_multilingual_encoder_reads_other_languages(cards):
-    assert Router(cards, encoder="multilingual").route("Какая завтра погода в Москве").skill == "weather"
+    router = Router(cards, encoder="multilingual")
+    for text in ["Какая завтра погода в Москве", "wie ist das Wetter morgen in Berlin", "will it snow in Oslo"]:
+        assert router.route(text).skill == "weather"
+        assert ENGLISH.reads(text) == text.startswith("will")

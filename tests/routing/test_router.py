@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillway.routing import Router, RoutingError, SkillCard, fitting
+from skillway.routing import Router, RoutingError, SkillCard, ridge
 
 PASTED = "Heavy rain is forecast for Berlin tomorrow. It will be cold and windy all weekend. " * 40
 PASTED_ZH = "明天上海有大雨，气温下降。周末天气转晴，外面很冷。" * 40
@@ -139,11 +139,18 @@ def test_an_empty_catalog_routes_nothing():
 
 
 def test_a_catalog_fitted_in_blocks_routes_alike(cards, router, monkeypatch):
-    monkeypatch.setattr(fitting, "_BLOCK_ROWS", 40)
-    monkeypatch.setattr(fitting, "_OWN_ROWS", 20)
+    monkeypatch.setattr(ridge, "_WHOLE_ROWS", 40)
+    monkeypatch.setattr(ridge, "_BLOCK_ROWS", 40)
+    monkeypatch.setattr(ridge, "_OWN_ROWS", 20)
     blocked = Router(cards)
     for text in ["rain in Madrid?", "book a call on Monday", "订单 5 的状态", "keywords please", "bake a cake"]:
         assert blocked.route(text).skill == router.route(text).skill
+
+
+def test_a_skill_larger_than_a_block_is_fitted(cards, monkeypatch):
+    for name in ("_WHOLE_ROWS", "_BLOCK_ROWS", "_OWN_ROWS"):
+        monkeypatch.setattr(ridge, name, 5)
+    assert Router(cards).route("will it rain tomorrow in Madrid").skill == "weather"
 
 
 def test_threads_get_the_same_routes(cards, router):

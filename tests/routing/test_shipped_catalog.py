@@ -7,9 +7,16 @@ import pytest
 from skillway import Agent
 
 
-def test_fresh_requests_reach_their_skill_and_near_misses_reach_none():
-    totals = Agent().evaluate(Path(__file__).parent / "office_held_out.jsonl").totals
+@pytest.mark.parametrize("cases", ["office_held_out.jsonl", "office_slang.jsonl"])
+def test_fresh_requests_reach_their_skill_and_near_misses_reach_none(cases):
+    totals = Agent().evaluate(Path(__file__).parent / cases).totals
     assert totals.recall >= 0.9 and totals.none_recall >= 0.85
+
+
+def test_a_second_topic_in_one_clause_is_shortlisted():
+    agent = Agent()
+    assert set(agent.route("把今天的新闻发到群里").shortlist) == {"news_fetch", "group_send_notice"}
+    assert set(agent.route("email me today's schedule").shortlist) == {"schedule_list_events", "mail_send_single"}
 
 
 @pytest.mark.parametrize(

@@ -40,3 +40,8 @@ def test_not_for_cases_are_parted_from_the_purpose(text, cases):
 )
 def test_names_are_reduced_to_their_kind(text, expected):
     assert plain(text) == expected
+
+
+@pytest.mark.parametrize("name", ["list_pull_requests", "list-pull-requests", "listPullRequests"])
+def test_a_name_is_read_as_words(name):
+    assert SkillCard("code", name, "").purposes()[0].lower() == "list pull requests"
