@@ -69,7 +69,7 @@ def rank_signals(evidence: Evidence) -> Floats:
         evidence.sparseness,
     ]
     # Among skills that all lack examples, no choice is as sure.
-    return np.array(signals) / (1 + 0.8 * evidence.mean_sparseness)
+    return np.asarray(np.array(signals) / (1 + 0.8 * evidence.mean_sparseness))
 
 
 def scope_features(evidence: Evidence, best: int) -> dict[str, float]:

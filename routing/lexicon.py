@@ -87,8 +87,8 @@ class Lexicon:
         entries = (ends - lengths.cumsum()).repeat(lengths)
         entries += np.arange(len(entries))
         texts, skills = self.sizes.tolist()
-        sums = np.bincount(self.columns.take(entries), self.values.take(entries), texts + 2 * skills + _TOTALS)
-        sums = sums.astype(np.float32)
+        width = texts + 2 * skills + _TOTALS
+        sums = np.bincount(self.columns.take(entries), self.values.take(entries), width).astype(np.float32)
         squared_length, rarity, known = sums[-_TOTALS:].tolist()
         unknown = request.distinct_stems - known
         return Overlap(

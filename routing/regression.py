@@ -21,4 +21,5 @@ class Regression:
 
     def scores(self, similarities: Floats) -> Floats:
         """For each skill, its own score and that of "no skill", from the request's similarity to every row."""
-        return (np.matvec(self.weights, similarities.take(self.rows)) + self.intercepts).take(self.outputs)
+        outputs: Floats = np.matvec(self.weights, similarities.take(self.rows)) + self.intercepts
+        return outputs.take(self.outputs)

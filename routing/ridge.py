@@ -93,7 +93,7 @@ def _solve(
     targets[positives : len(owned), :-1] = np.where(owned[positives:], 0, served)
     targets[positives:, -1] = 1 - targets[positives:, :-1].sum(axis=1).clip(max=1)
 
-    claimed = (predicted[cases:] > claims).any(axis=1)
+    claimed = np.asarray((predicted[cases:] > claims).any(axis=1))
     # A vast ridge on a row is the same as leaving it out.
     dropped = len(owned) + np.flatnonzero(claimed)
     kernel[dropped, dropped] = 1e6
