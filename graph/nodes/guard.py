@@ -1,4 +1,4 @@
-"""Watches the model's steps, and alerts when a run seems not to be getting anywhere."""
+"""Moves workflows on, and alerts when the model's steps seem not to be getting anywhere."""
 
 from typing import Literal
 

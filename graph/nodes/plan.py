@@ -1,4 +1,4 @@
-"""Yields the next calls: a workflow's ready steps, or whatever the model asks for."""
+"""Yields the next calls, as the model asks for them or as the request spells them out, or else the ending."""
 
 from typing import Any, Literal
 
@@ -20,14 +20,13 @@ from skillway.graph.tasks import categories_left
 from skillway.graph.tool_calls import plan_tool_calls
 from skillway.graph.tools import FIND_SKILLS_TOOL, SHOW_ROWS, SHOW_ROWS_TOOL, as_tool
 from skillway.graph.without_model import plan_without_model
-from skillway.graph.workflows import advance_workflows
 from skillway.store.calls import Call
 from skillway.store.runs import RunRow
 
 
 def plan(state: State, services: Services) -> Command[Literal["check", "answer"]]:
     run = services.store.runs.get(state["run_id"])
-    calls = own_calls(advance_workflows(services, run.id))
+    calls = own_calls(services.store.calls.of_run(run.id))
     if not all(call.finished for call in calls) or (not calls and plan_plain_request(services, run)):
         return Command(goto="check")
     if calls and calls[0].turn == 0:
