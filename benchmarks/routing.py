@@ -55,7 +55,7 @@ WEIGHTS = {
     "beside those tools": 2,
 }
 # Some labels are arbitrary, as between twin skills. A right answer counts as at least this likely, so they sway little.
-NOISE = {"rank": 0.3, "scope": 0.02}
+NOISE = {"rank": 0.1, "scope": 0.001}
 WARM_START = """
 import json, sys
 from skillway.routing import Router, SkillCard
@@ -224,7 +224,7 @@ def calibrate(data: Path) -> None:
     for (evidence, options, skill), weight in zip(seen, importance, strict=True):
         best = int((options @ rank).argmax())
         features = scope_features(evidence, best)
-        if np.broadcast_to(evidence.excluded, len(options))[best] < 6:  # otherwise the "not for" case decides
+        if np.broadcast_to(evidence.excluded, len(options))[best] < 1:  # otherwise a "not for" case has a say
             served.append((np.outer([0, 1], list(features.values())), int(skill is not None), weight))
     print(dict(zip(features, fit_choice(served, NOISE["scope"]).round(2).tolist(), strict=True)))
 
