@@ -208,7 +208,7 @@ def calibrate(data: Path) -> None:
         for encoder in ENCODERS if trial.kind in WEIGHTS else []:
             panel = Panel(trial.cards, encoder, None)
             for case in filter(calibrates, trial.cases):
-                (evidence,) = panel.weigh([plain(case["query"] or "")])
+                (evidence,) = panel.weigh(query := case["query"] or "", [plain(query)])
                 signals = rank_signals(evidence)
                 options = np.vstack([signals, signals * evidence.sparseness]).T
                 seen.append((evidence, options, case["skill"] and names.index(case["skill"])))

@@ -5,6 +5,7 @@ catalogs of 1 to 179 skills with 0 to 57 examples each, so a catalog needs no ex
 """
 
 from math import log, log1p
+from operator import mul
 
 import numpy as np
 
@@ -47,15 +48,16 @@ def probabilities(evidence: Evidence) -> Floats:
     """One for each skill. What is left of 1 belongs to "no skill"."""
     logits = skill_logits(evidence)
     best = int(logits.argmax())
-    odds = np.exp(logits - logits[best])
-    scope = sum(SCOPE_WEIGHTS[name] * value for name, value in scope_features(evidence, best).items())
+    odds: Floats = np.exp(logits - logits[best])
+    scope = sum(map(mul, SCOPE_WEIGHTS.values(), scope_features(evidence, best).values()))
     doubt = np.exp(evidence.excluded + evidence.near_miss + (_SMALL_TALK * evidence.small_talk - scope))
-    return np.asarray(odds / (odds.sum() * (1 + doubt)), np.float32)
+    odds /= np.add.reduce(odds) * (1 + doubt)
+    return odds
 
 
 def skill_logits(evidence: Evidence) -> Floats:
-    usual, sparse = _RANK_WEIGHTS @ rank_signals(evidence)
-    return np.asarray(usual + sparse * evidence.sparseness - evidence.excluded / 3)
+    sums = _RANK_WEIGHTS @ rank_signals(evidence)
+    return np.asarray(sums[0] + sums[1] * evidence.sparseness - evidence.excluded / 3)
 
 
 def rank_signals(evidence: Evidence) -> Floats:
@@ -73,7 +75,7 @@ def rank_signals(evidence: Evidence) -> Floats:
 
 
 def scope_features(evidence: Evidence, best: int) -> dict[str, float]:
-    """What tells whether the best skill is good enough."""
+    """What tells whether the best skill is good enough, in the order of SCOPE_WEIGHTS."""
     length, skills = log1p(evidence.words), log(len(evidence.score))
     score, none_score = evidence.score.item(best), evidence.none_score.item(best)
     coverage, sparseness = evidence.coverage.item(best), evidence.sparseness.item(best)

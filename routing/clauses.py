@@ -24,7 +24,8 @@ _POSSIBLE_BREAK = (
     rf"[;。]|[.!?]\s|(?<=[{HAN}])[,!?]|,(?=[{HAN}])|的话|\s(?=if\s)|\swhose\s"
     rf"|(?:,|\sand)\s+(?=(?:{_VERBS}|please|what|how|when|where|which|is|are|do|can|will|the|my|today|tomorrow|i|let)\b)"
 )
-_BREAK = re.compile(rf"({_SURE_BREAK})|{_POSSIBLE_BREAK}", re.IGNORECASE)
+# No break starts at a Latin letter, and saying so first spares most of the search.
+_BREAK = re.compile(rf"(?![a-z])(?:({_SURE_BREAK})|{_POSSIBLE_BREAK})", re.IGNORECASE)
 _CONDITION = re.compile(r"\s*(?:(?:if|unless|in case)\b|如果|要是|假如|若是?|万一)\s*", re.IGNORECASE)
 _COURTESY = re.compile(r"(?:\w+ )?(?:possible|you|so|not|needed|necessary)\b|你?(?:可以|方便|可能|有空)", re.IGNORECASE)
 # Clauses whose end shows only from their start: "if it rains, …", "如果下雨就…", "写周报发到群里".
@@ -56,7 +57,7 @@ class Clause:
 
 def split_clauses(text: str) -> list[Clause]:
     text = _LIST_MARK.sub("", text[:_LONGEST]).translate(_PUNCTUATION)
-    pieces = _BREAK.split(_UNMARKED_END.sub(r"\g<0>;", text))
+    pieces = _BREAK.split(_UNMARKED_END.sub(lambda found: f"{found[0]};", text))
     clauses: list[Clause] = []
     for sure_break, piece in zip([None, *pieces[1::2]], pieces[::2], strict=True):
         words = piece.strip().strip(" ,.!?")

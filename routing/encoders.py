@@ -1,7 +1,7 @@
 """Encoders turn texts into vectors whose cosine says how alike they are in meaning."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -40,20 +40,31 @@ class StaticEncoder:
         folder = Path(spec.origin).parent
         self._tokenizer = Tokenizer.from_file(folder / "tokenizers/l2_supercat_tokenizer_config.json").compile()
         self._vectors = load_file(folder / "weights/l2_supercat_256.safetensors")["embedding.weight"]
+        # Most words come again, and preparing them all would slow the start.
+        self._tokens, self._row = lru_cache(20_000)(self._tokenize), cache(self._weigh)
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        rows = np.zeros((len(texts), self._vectors.shape[1]), np.float32)
-        for row, text in zip(rows, texts, strict=True):
-            row[:] = self._embed(text.lower())
-            if english := " ".join(chain.from_iterable(glosses(text))):
-                row += self._embed(english)
-        return rows
+        return np.array(list(map(self._read, texts)), np.float32).reshape(len(texts), self._vectors.shape[1])
 
-    def _embed(self, text: str) -> Floats:
-        tokens = list(set(self._tokenizer.encode(text, add_special_tokens=False).ids))
-        vectors = self._vectors.take(tokens, axis=0).astype(np.float32)
+    def _read(self, text: str) -> Floats:
+        vector = self._sum(text.lower().split())
+        english = glosses(text)
+        return unit(vector) + unit(self._sum(chain.from_iterable(english))) if english else vector
+
+    def _sum(self, words: Iterable[str]) -> Floats:
+        # A long word is mostly a whole Chinese sentence, which will not come again.
+        tokens = set().union(*[self._tokens(word) if len(word) < 24 else self._tokenize(word) for word in words])
+        rows = np.frombuffer(b"".join(map(self._row, sorted(tokens))), np.float32)
+        total: Floats = np.add.reduce(rows.reshape(-1, self._vectors.shape[1]))
+        return total
+
+    def _tokenize(self, word: str) -> Sequence[int]:
+        return tuple(self._tokenizer.encode(word, add_special_tokens=False).ids)
+
+    def _weigh(self, token: int) -> bytes:
+        vector = self._vectors[token].astype(np.float32)
         # A vector's length is its word's weight. Evening that out lets "cancel" count beside "reservation".
-        return unit((np.vecdot(vectors, vectors) + 1e-9) ** -0.15 @ vectors)
+        return bytes(vector * (float(vector @ vector) + 1e-9) ** -0.15)
 
 
 @cache

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from skillway.routing.arrays import Floats, Rows
 from skillway.routing.ngrams import FIRST_PAIR, FIRST_STEM, Wording
 
-_LETTER_WEIGHT = 0.5
+# Beside a stem, a run of letters weighs this much, and may be in this share of as many texts.
+_LETTER_WORTH = 0.5
 # An n-gram in more texts than both of these says little, and visiting them all would slow every request.
 _MOST_TEXTS, _MOST_SHARE = 180, 0.06
 _TOTALS = 3
@@ -55,8 +56,9 @@ class Lexicon:
             np.concatenate([text.grams for text in texts]), return_inverse=True, return_counts=True
         )
         holder = np.repeat(np.arange(len(texts)), [len(text.grams) for text in texts])
-        idf = (1 + np.log((1 + len(texts)) / (1 + spread))) ** 0.7 * np.where(grams < FIRST_STEM, _LETTER_WEIGHT, 1)
-        idf[spread > max(_MOST_TEXTS, _MOST_SHARE * len(texts))] = 0
+        worth = np.where(grams < FIRST_STEM, _LETTER_WORTH, 1)
+        idf = (1 + np.log((1 + len(texts)) / (1 + spread))) ** 0.7 * worth
+        idf[spread > max(_MOST_TEXTS, _MOST_SHARE * len(texts)) * worth] = 0
         weights = idf[found] / (np.sqrt(np.bincount(holder, idf[found] ** 2))[holder] + 1e-9)
         vectors = csr_array((weights.astype(np.float32), (holder, found)))
         vectors.eliminate_zeros()
@@ -82,8 +84,8 @@ class Lexicon:
     def overlap(self, request: Wording) -> Overlap:
         at = self.grams.searchsorted(request.grams)
         at = at[self.grams.take(at, mode="clip") == request.grams]
-        ends = self.starts[1:][at]
-        lengths = ends - self.starts[at]
+        ends = self.starts.take(at + 1)
+        lengths = ends - self.starts.take(at)
         entries = (ends - lengths.cumsum()).repeat(lengths)
         entries += np.arange(len(entries))
         texts, skills = self.sizes.tolist()

@@ -34,7 +34,8 @@ def wording_of(text: str) -> Wording:
     singles = {*own, *(_stem_gram(word) for nearest in glosses(text) for word in nearest[:2])}
     spelled = f" {' '.join(words)} ".encode().ljust(4)
     windows = np.ndarray(len(spelled) - 3, "<u4", spelled, strides=(1,))
-    grams = np.array([*set(windows.tolist()), *singles, *pairs], np.int64)
+    distinct = singles.union(pairs, windows.tolist())
+    grams = np.fromiter(distinct, np.int64, len(distinct))
     grams.sort()
     return Wording(grams, len(words), len(singles))
 

@@ -11,6 +11,7 @@ from skillway.routing.errors import RoutingError
 from skillway.routing.glossary import is_chinese
 from skillway.routing.scorer import Evidence, Scorer
 from skillway.routing.transformer import ENGLISH
+from skillway.routing.wording import plain
 
 _log = logging.getLogger(__name__)
 
@@ -23,9 +24,9 @@ class Panel:
         self._general = load_or_fit(cards, self._encoder, cache_dir) if cards else None
         self._english = _english_scorer(cards, cache_dir) if cards and encoder == "multilingual" else None
 
-    def weigh(self, texts: Sequence[str]) -> list[Evidence]:
-        """The first text is the request, and any others are its clauses."""
-        if self._english and ENGLISH.reads(texts[0]):
+    def weigh(self, request: str, texts: Sequence[str]) -> list[Evidence]:
+        """The texts are the request or its clauses, and its language decides for them all."""
+        if self._english and ENGLISH.reads(plain(request)):
             return self._english.weigh(texts, ENGLISH)
         return self._general.weigh(texts, self._encoder) if self._general else []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from skillway.routing.errors import RoutingError
 from skillway.routing.glossary import is_chinese
 from skillway.routing.panel import Panel
 from skillway.routing.route import DEFAULT_THRESHOLD, Route
-from skillway.routing.verdict import MOST_SKILLS, Verdict, ranked
+from skillway.routing.verdict import MOST_SKILLS, Verdict
 from skillway.routing.wording import plain, readings
 
 # Confidence this far below and above the threshold is too close to call.
@@ -52,13 +53,13 @@ class Router:
         served = [part for _, part in parts if part.chosen is not None]
         # Several tasks split the whole's probability, so the first that a skill serves speaks for it.
         lead = served[0] if served and whole.chosen is None else whole
-        categories = tuple((self._categories[at], probability) for at, probability in ranked(lead.categories))
+        categories = tuple(sorted(zip(self._categories, lead.categories, strict=True), key=itemgetter(1), reverse=True))
         likely = [lead, *(part for _, part in parts if part.confidence >= self.threshold - _DOUBT_BELOW)]
         return Route(
             skill=self._name(lead.chosen),
             category=categories[0][0],
             confidence=lead.confidence,
-            candidates=tuple((self.cards[at].name, probability) for at, probability in lead.candidates),
+            candidates=tuple([(self.cards[at].name, probability) for at, probability in lead.candidates]),
             categories=categories,
             threshold=self.threshold,
             shortlist=() if lead.chosen is None else self._contenders(likely),
@@ -73,10 +74,10 @@ class Router:
             return []
         whole, parts = self._read(text)
         verdicts = [whole, *(part for _, part in parts)]
-        skills = ranked(np.max([verdict.skills for verdict in verdicts], axis=0))
+        skills = np.argsort(-np.max([verdict.skills for verdict in verdicts], axis=0), kind="stable").tolist()
         rankings = []
         for category in wanted:
-            ranking = [at for at, _ in skills if self._category_of[at] == category]
+            ranking = [at for at in skills if self._category_of[at] == category]
             certain = [v for v in verdicts if v.categories[category] >= self.threshold and not self._unsure(v)]
             if certain and self._well_taught[is_chinese(whole.text)]:
                 contenders = {at for verdict in certain for at in verdict.contenders(self._category_of)}
@@ -87,25 +88,34 @@ class Router:
     def _read(self, text: str) -> tuple[Verdict, list[tuple[str, Verdict]]]:
         """The verdict on the request's instruction, and on each of its tasks if it has several."""
         for reading in readings(text):
-            clauses = split_clauses(reading)
-            clauses = clauses if len(clauses) > 1 else []
-            whole, *verdicts = self._judge([plain(reading), *(plain(clause.topic) for clause in clauses)])
-            parts: list[tuple[str, Verdict]] = []
-            for clause, verdict in zip(clauses, verdicts, strict=True):
-                if clause.separate or _are_two_tasks(parts[-1][1], verdict):
-                    parts.append((clause.text, verdict))
-                else:
-                    words, earlier = parts.pop()
-                    parts.append(
-                        (f"{words}, {clause.text}", max(earlier, verdict, key=lambda either: either.confidence))
-                    )
-            parts = parts if len(parts) > 1 else []
+            whole, parts = self._read_clauses(reading)
             if whole.chosen is not None or any(part.chosen is not None for _, part in parts):
                 break
         return whole, parts
 
-    def _judge(self, texts: Sequence[str]) -> list[Verdict]:
-        weighed = zip(texts, self._panel.weigh(texts), strict=True)
+    def _read_clauses(self, text: str) -> tuple[Verdict, list[tuple[str, Verdict]]]:
+        clauses = split_clauses(text)
+        if len(clauses) < 2:
+            return self._judge(text, [text])[0], []
+        # Unless the wording shows several tasks, two clauses must reach a skill. So the longest may need no reading.
+        topics = [clause.topic for clause in clauses]
+        longest = topics.index(max(topics, key=len))
+        whole, *verdicts = self._judge(text, [text, *topics[:longest], *topics[longest + 1 :]])
+        if not any(clause.separate for clause in clauses[1:]) and all(each.chosen is None for each in verdicts):
+            return whole, []
+        verdicts[longest:longest] = self._judge(text, [topics[longest]])
+        parts: list[tuple[str, Verdict]] = []
+        for clause, verdict in zip(clauses, verdicts, strict=True):
+            if clause.separate or _are_two_tasks(parts[-1][1], verdict):
+                parts.append((clause.text, verdict))
+            else:
+                words, earlier = parts.pop()
+                parts.append((f"{words}, {clause.text}", max(earlier, verdict, key=lambda either: either.confidence)))
+        return whole, parts if len(parts) > 1 else []
+
+    def _judge(self, request: str, stretches: Sequence[str]) -> list[Verdict]:
+        texts = list(map(plain, stretches))
+        weighed = zip(texts, self._panel.weigh(request, texts), strict=True)
         return [Verdict.of(text, evidence, self._category_of, self.threshold) for text, evidence in weighed]
 
     def _unsure(self, verdict: Verdict) -> bool:

@@ -82,13 +82,13 @@ class Scorer:
         similarities = self.space.similarity(self.vectors @ self.space.compact(vector), overlap.cosines)
         centroid = self.centroids @ vector
         nearest = np.maximum.reduceat(similarities[: self.starts[-1]], self.starts[:-1])
-        score, none_score = self.regression.scores(similarities)
+        scores = self.regression.scores(similarities)
         return Evidence(
-            score=score,
-            none_score=none_score,
+            score=scores[0],
+            none_score=scores[1],
             centroid=centroid,
             nearest=nearest,
-            excluded=self.exclusions.objection(text, len(score)),
+            excluded=self.exclusions.objection(text, len(nearest)),
             near_miss=self.near_misses.objection(similarities, nearest),
             coverage=overlap.coverage,
             mention=overlap.mention,
@@ -102,7 +102,7 @@ class Scorer:
         )
 
     def _small_talk(self, similarities: Floats, nearest: Floats) -> float:
-        lead = float(similarities.take(self.small_talk).max(initial=0))
+        lead = float(np.maximum.reduce(similarities.take(self.small_talk), initial=0))
         if lead < 0.15:
             return 0.0
         return max(lead - float(max(1.2 * nearest.max(), similarities[self.other_requests].max(initial=0))), 0.0)

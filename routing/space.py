@@ -59,7 +59,8 @@ class Space:
     def similarity(self, meaning: Floats, wording: Floats) -> Floats:
         """From the two cosines. The square lets a close match outweigh many loose ones."""
         share = _WORDING if self.is_static else _WORDING_BESIDE_OTHER
-        return np.asarray(meaning * (0.5 * np.maximum(meaning, 0) + 0.1) + share * wording)
+        blend: Floats = meaning * (0.5 * np.maximum(meaning, 0) + 0.1) + share * wording
+        return blend
 
 
 def _views(texts: Sequence[str], encoder: Encoder) -> list[Floats]:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skillway.routing.arrays import Floats, Rows
 from skillway.routing.calibration import probabilities
@@ -23,7 +22,7 @@ class Verdict:
     text: str
     evidence: Evidence
     skills: Floats
-    categories: NDArray[np.float64]
+    categories: list[float]
     """These two hold probabilities."""
     confidence: float
     """The probability of the best category."""
@@ -33,19 +32,22 @@ class Verdict:
     @classmethod
     def of(cls, text: str, evidence: Evidence, category_of: Rows, threshold: float) -> Self:
         skills = probabilities(evidence)
-        categories: NDArray[np.float64] = np.bincount(category_of, skills)  # type: ignore[assignment]
-        category = categories.argmax()
-        confidence = min(categories.item(category), 1.0)
-        chosen = int(np.where(category_of == category, skills, -1).argmax()) if confidence >= threshold else None
-        return cls(text, evidence, skills, categories, confidence, chosen)
+        categories = np.bincount(category_of, skills).tolist()
+        confidence, chosen = max(categories), None
+        if confidence >= threshold:
+            category, chosen = categories.index(confidence), int(skills.argmax())
+            if category_of.item(chosen) != category:
+                chosen = int(np.where(category_of == category, skills, -1).argmax())
+        return cls(text, evidence, skills, categories, min(confidence, 1.0), chosen)
 
     @cached_property
     def candidates(self) -> list[tuple[int, float]]:
         """The likeliest skills with their probabilities, best first."""
-        return ranked(self.skills, MOST_SKILLS)
+        best = (-self.skills).argsort()[:MOST_SKILLS]
+        return list(zip(best.tolist(), self.skills.take(best).tolist(), strict=True))
 
     def contenders(self, category_of: Rows) -> list[int]:
-        """The skills that may be meant: those close to the best, and the best of each further topic."""
+        """The candidates that may be meant: those close to the best, and the best of each further topic."""
         best, evidence = self.candidates[0][1], self.evidence
         found = [] if self.chosen is None else [self.chosen]
         for at, probability in self.candidates:
@@ -54,9 +56,3 @@ class Verdict:
             if is_close or (evidence.score.item(at) >= _SECOND_TOPIC and category_of[at] not in category_of[found]):
                 found.append(at)
         return found
-
-
-def ranked(values: NDArray[np.floating], most: int | None = None) -> list[tuple[int, float]]:
-    """Positions with their values, the greatest first."""
-    order = (-values).argsort(kind="stable")[:most]
-    return list(zip(order.tolist(), values[order].tolist(), strict=True))

@@ -15,6 +15,7 @@ from routing import Trial, timed, trials, vectors_from_disk
 from skillway.routing import Router
 from skillway.routing.transformer import MULTILINGUAL_MODEL
 
+# Of each set, with a transformer. Static vectors are so quick that every request is timed.
 TIMED_REQUESTS = 100
 OURS = {"skillway": "default", "skillway, `multilingual`": "multilingual"}
 RIVAL, QUICK_RIVAL = "semantic-router, MiniLM", "semantic-router, WordLlama"
@@ -24,9 +25,11 @@ def ours(trial: Trial, encoder: str) -> dict[str, float]:
     queries = [case["query"] for case in trial.cases]
     with vectors_from_disk():
         router = Router(trial.cards, encoder=encoder)
-    router.route(trial.cards[0].examples[0])  # loads the model
+    for text in ("hello", "你好"):
+        router.route(text)  # loads the models
     # Timed first, so that the router has seen none of these requests.
-    ms = 1000 * statistics.fmean(timed(router.route, query) for query in queries[:: len(queries) // TIMED_REQUESTS])
+    sample = queries if encoder == "default" else queries[:: len(queries) // TIMED_REQUESTS]
+    ms = 1000 * statistics.fmean(timed(router.route, query) for query in sample)
     with vectors_from_disk():
         return {"errors": sum(router.route(case["query"]).skill != case["skill"] for case in trial.cases), "ms": ms}
 

@@ -1,6 +1,6 @@
 """semantic-router and search over descriptions, each tuned on the very requests that it is scored on.
 
-Takes the sets' folder, the number of requests to time and a model's name, and prints JSON.
+Takes the sets' folder, the number of requests to time on MiniLM and that model's name, and prints JSON.
 """
 
 import json
@@ -63,7 +63,7 @@ def contest(folder: Path, vectors: VectorCache, timed: int) -> dict[str, dict[st
         errors.append(fewest_errors([(pick.name, pick.confidence) for pick in map(router, queries)], cases))
     search_errors = fewest_errors(list(map(search, queries)), cases)
     vectors.bypassed = True
-    sample = queries[:: len(queries) // timed]
+    sample = queries if vectors.name == "WordLlama" else queries[:: len(queries) // timed]
     return {
         "semantic-router": {"errors": min(errors), "ms": milliseconds(router, sample)},
         "Description search": {"errors": search_errors, "ms": milliseconds(search, sample)},
