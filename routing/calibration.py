@@ -57,7 +57,8 @@ def probabilities(evidence: Evidence) -> Floats:
 
 def skill_logits(evidence: Evidence) -> Floats:
     sums = _RANK_WEIGHTS @ rank_signals(evidence)
-    return np.asarray(sums[0] + sums[1] * evidence.sparseness - evidence.excluded / 3)
+    logits: Floats = sums[0] + sums[1] * evidence.sparseness - evidence.excluded / 3
+    return logits
 
 
 def rank_signals(evidence: Evidence) -> Floats:

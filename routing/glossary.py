@@ -26,7 +26,7 @@ def chinese_words(text: str) -> list[str]:
     jieba would cut better, but is slow to load and finds words that the glossary lacks.
     """
     words = []
-    for run in [] if text.isascii() else _RUN.findall(text):
+    for run in _RUN.findall(text):
         glossary, start = _glossary(), 0
         while start < len(run):
             word = run[start : start + _LONGEST_WORD]
@@ -40,4 +40,6 @@ def chinese_words(text: str) -> list[str]:
 @lru_cache(maxsize=16)  # the encoder and the n-grams ask in turn
 def glosses(text: str) -> Sequence[Sequence[str]]:
     """For each known Chinese word of the text, some English words, the nearest first."""
-    return [_glossary()[word].split() for word in chinese_words(text) if word in _glossary()]
+    if text.isascii():
+        return ()
+    return [english.split() for english in map(_glossary().get, chinese_words(text)) if english]

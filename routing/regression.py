@@ -21,5 +21,6 @@ class Regression:
 
     def scores(self, similarities: Floats) -> Floats:
         """For each skill, its own score and that of "no skill", from the request's similarity to every row."""
-        outputs: Floats = np.matvec(self.weights, similarities.take(self.rows)) + self.intercepts
+        by_block = similarities if len(self.rows) == 1 else similarities.take(self.rows)  # a lone block has every row
+        outputs: Floats = np.matvec(self.weights, by_block) + self.intercepts
         return outputs.take(self.outputs)

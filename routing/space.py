@@ -59,7 +59,11 @@ class Space:
     def similarity(self, meaning: Floats, wording: Floats) -> Floats:
         """From the two cosines. The square lets a close match outweigh many loose ones."""
         share = _WORDING if self.is_static else _WORDING_BESIDE_OTHER
-        blend: Floats = meaning * (0.5 * np.maximum(meaning, 0) + 0.1) + share * wording
+        blend: Floats = np.maximum(meaning, 0)
+        blend *= 0.5  # in place, as the arrays are long
+        blend += 0.1
+        blend *= meaning
+        blend += share * wording
         return blend
 
 

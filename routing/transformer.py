@@ -43,7 +43,9 @@ class Transformer:
 
     @cached_property
     def _weights(self) -> dict[str, Floats]:
-        return load_file(self._fetch("model.safetensors"))
+        weights = load_file(self._fetch("model.safetensors"))
+        # A request's few tokens are multiplied a quarter quicker by a matrix stored in this order.
+        return {name: np.asfortranarray(part) if name.startswith("encoder") else part for name, part in weights.items()}
 
     def encode(self, texts: Sequence[str]) -> Floats:
         tokens = [self._tokenizer.encode(text, padding=None).ids for text in texts]

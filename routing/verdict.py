@@ -53,6 +53,8 @@ class Verdict:
         for at, probability in self.candidates:
             # A skill with few examples is easily underrated, so it needs less.
             is_close = probability >= best * _RUNNER_UP ** (1 + evidence.sparseness.item(at) ** 2)
-            if is_close or (evidence.score.item(at) >= _SECOND_TOPIC and category_of[at] not in category_of[found]):
+            if is_close or (
+                evidence.score.item(at) >= _SECOND_TOPIC and category_of.item(at) not in map(category_of.item, found)
+            ):
                 found.append(at)
         return found

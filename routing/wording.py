@@ -30,10 +30,8 @@ _FILE_STEM = re.compile(rf"(?:{_NAME_PART}|[{HAN}]){{1,80}}$")
 _LEAD_IN = re.compile(rf".*(?:{_BEFORE_NAME})(?=.)")
 _QUOTATION = re.compile(r'"[^"]{40,}"|“[^”]{15,}”|「[^」]{15,}」|```.*?```', re.DOTALL)
 # What follows is the text of a message, not more tasks.
-_DICTATION = re.compile(
-    r"([,;\s]{0,3}(?:\b(?:saying|that says|subject|body)\b|(?:主题|标题|内容|正文)[是为:]))", re.IGNORECASE
-)
-_LINE_BREAK = re.compile(rf"\n|(?<=：)(?!\d)|(?<=\D:)(?=[\s{HAN}])")
+_DICTATION = re.compile(r"\b(?:saying|that says|subject|body)\b|(?:主题|标题|内容|正文)[是为:]", re.IGNORECASE)
+_LINE_BREAK = re.compile(rf"\n|(?<=[:：])(?:(?<=：)(?!\d)|(?<=\D:)(?=[\s{HAN}]))")
 _SENTENCE_BREAK = re.compile(rf"{_LINE_BREAK.pattern}|(?<=[.!?])\s|(?<=[。！？])")
 _POINTS_AHEAD = re.compile(
     r"(?<!do )(?<!do the )(?<!with )"
@@ -81,8 +79,8 @@ def readings(text: str) -> list[str]:
     text = unquoted if len(unquoted) > 3 else text
     breaks = _SENTENCE_BREAK if len(text) > _PASTED_LINE else _LINE_BREAK
     first, *rest = [piece.strip() for piece in breaks.split(text) if piece.strip()] or [text]
-    before, *dictated = _DICTATION.split(first, maxsplit=1)
-    if dictated and len(before) > 3:
+    dictated = _DICTATION.search(first)
+    if dictated and len(before := first[: dictated.start()].rstrip(",; \t")) > 3:
         return [before, text]
     if not rest:
         return [text]
