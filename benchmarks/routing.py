@@ -163,7 +163,7 @@ def accuracy(data: Path, encoder: str) -> None:
             [route.confidence for _, _, route in rows if route.skill],
             [right for _, right, route in rows if route.skill],
         ]
-        print(kind, source, *(f"{100 * statistics.fmean(share):.1f}" for share in shares), sep=" | ")
+        print(kind, source, *(f"{100 * statistics.fmean(share):.1f}" if share else "" for share in shares), sep=" | ")
 
 
 def speed(data: Path, encoder: str) -> None:
