@@ -16,7 +16,6 @@ from skillway.routing.errors import RoutingError
 from skillway.routing.glossary import glosses
 from skillway.routing.transformer import MULTILINGUAL_LAYERS, MULTILINGUAL_MODEL, Transformer
 
-__all__ = ["Encoder", "StaticEncoder", "named_encoder", "unit"]
 
 
 class Encoder(Protocol):

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skillway.routing.arrays import Floats, Rows, unit
 from skillway.routing.cards import SkillCard
@@ -58,7 +59,9 @@ def fit(cards: Sequence[SkillCard], encoder: Encoder, chinese: bool = True) -> S
     named = np.array([exclusions.named_in(text, len(cards)) for text in everyday])
     claims = np.where(named > 0.5, np.inf, CLAIM + (_BARE_CLAIM - CLAIM) * sparseness)
     blocks = plan_blocks(owners, vectors[: len(owners)], unit(means))
-    regression, claimed = solve_blocks(blocks, kernel, owners, int(starts[-1]), claims)
+    # The blocks are many and small: more threads gain nothing, and on a busy machine take many times as long.
+    with threadpool_limits(1, "blas"):
+        regression, claimed = solve_blocks(blocks, kernel, owners, int(starts[-1]), claims)
 
     unclaimed = np.flatnonzero(~claimed)
     miss_rows = np.arange(len(owners) - sum(map(len, misses)), len(owners))

@@ -8,7 +8,8 @@ import numpy as np
 
 from skillway.assembly import card_of
 from skillway.library.spec import Skill, lookup_key
-from skillway.routing.encoders import named_encoder, unit
+from skillway.routing.arrays import unit
+from skillway.routing.encoders import named_encoder
 from skillway.upkeep.findings import Finding
 
 # Cosines of embeddings. Siblings such as "list orders" and "show an order" share their examples' words, so the
