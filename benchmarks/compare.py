@@ -17,7 +17,7 @@ from typing import Any
 
 from peers.environments import CACHE, ROOT, isolate
 
-SECTIONS = ["agents", "routing", "size", "startup", "approvals", "real_model", "interfaces"]
+SECTIONS = ["agents", "routing", "size", "startup", "approvals", "real_model", "interfaces", "commands"]
 
 
 def parse_options() -> argparse.Namespace:

@@ -19,9 +19,10 @@ IMPORTS = "import langgraph.graph, langchain_openai"
 ID_COLUMNS = {"runs": ("id", "conversation"), "calls": ("id", "run"), "approvals": ("id", "run", "call")}
 
 
-def run(command: list[str], home: Path) -> bytes:
+def run(command: list[str], home: Path, codes: tuple[int, ...] = (0, 3)) -> bytes:
+    """The exit code 3 means that it waits for a person."""
     done = subprocess.run(command, env=os.environ | {"SKILLWAY_HOME": str(home)}, cwd=home.parent, capture_output=True)
-    if done.returncode not in (0, 3):  # 3: waiting for a person
+    if done.returncode not in codes:
         raise SystemExit(f"{' '.join(command)} failed: {done.stdout.decode()}{done.stderr.decode()}")
     return done.stdout
 
