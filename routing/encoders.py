@@ -17,7 +17,6 @@ from skillway.routing.glossary import glosses
 from skillway.routing.transformer import MULTILINGUAL_LAYERS, MULTILINGUAL_MODEL, Transformer
 
 
-
 class Encoder(Protocol):
     @property
     def name(self) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import LinAlgError, cho_factor, cho_solve, eigvalsh
 
 from skillway.routing.arrays import Floats, Rows
 from skillway.routing.regression import Regression
@@ -32,13 +32,25 @@ def plan_blocks(owners: Rows, vectors: Floats, centroids: Floats) -> list[Block]
     skills = np.arange(len(centroids))
     if len(owners) <= _WHOLE_ROWS:
         return [Block(skills, np.arange(len(owners)))]
-    blocks = []
-    for group in _alike(skills, np.bincount(owners), centroids[:, :_PARTING_WIDTH]):
+    blocks, sizes = [], np.bincount(owners)
+    for group in _alike(skills, sizes, centroids[:, :_PARTING_WIDTH]):
         is_own = np.isin(owners, group)
-        nearness = np.where(is_own, np.inf, (vectors @ centroids[group].T).max(axis=1))
+        turns = np.where(is_own, -1, _turns(np.where(is_own, np.inf, -centroids[group] @ vectors.T), sizes[group]))
         size = max(_BLOCK_ROWS, is_own.sum() + _BLOCK_ROWS - _OWN_ROWS)
-        blocks.append(Block(group, np.sort(np.argsort(-nearness)[:size])))
+        blocks.append(Block(group, np.sort(np.argsort(turns)[:size])))
     return blocks
+
+
+def _turns(distances: Floats, sizes: Rows) -> Floats:
+    """When each row is picked, if the skills pick their nearest rows in turn, each at the pace of its own size.
+
+    By distance alone, a family of look-alike skills would fill the block, and the others would meet no rival.
+    """
+    nearest = np.argpartition(distances, _OWN_ROWS, axis=1)[:, :_OWN_ROWS]
+    ranks = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1).argsort(axis=1)
+    turns = np.full(distances.shape[1], np.inf, np.float32)
+    np.minimum.at(turns, nearest, (ranks / sizes[:, None]).astype(np.float32))
+    return turns
 
 
 def _alike(skills: Rows, sizes: Rows, centroids: Floats) -> Iterator[Rows]:
@@ -102,5 +114,11 @@ def _solve(
 
 
 def _divide(targets: Floats, kernel: Floats) -> Floats:
-    # The kernel is symmetric, and LAPACK takes its transpose without reordering it.
-    return np.asarray(cho_solve(cho_factor(kernel.T, lower=True, check_finite=False), targets, check_finite=False))
+    try:
+        # The kernel is symmetric, and LAPACK takes its transpose without reordering it.
+        factor = cho_factor(kernel.T, lower=True, check_finite=False)
+    except LinAlgError:
+        # Our similarity is not quite a true kernel, and among many look-alike texts that outweighs the ridge.
+        [lowest] = eigvalsh(kernel.astype(np.float64), subset_by_index=[0, 0])
+        factor = cho_factor(kernel + (_RIDGE - lowest) * np.eye(len(kernel)), lower=True)
+    return np.asarray(cho_solve(factor, targets, check_finite=False), np.float32)
