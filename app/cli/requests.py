@@ -99,6 +99,7 @@ def _carry_out(session: Session, text: str, files: Sequence[Path], conversation:
 
 
 def _present(session: Session, finished: "Run") -> "Run":
-    # With no model to put a result into words, the result itself is shown; files speak for themselves.
-    wordless = not session.agent.settings.model and not (isinstance(finished.data, dict) and finished.data.get("files"))
-    return present(session, finished, with_data=wordless)
+    # With no model to put a result into words, the result itself is shown, unless files or its message tell it.
+    skill = session.agent.library.find(finished.calls[0].skill) if finished.calls else None
+    told = (skill and skill.answers) or (isinstance(finished.data, dict) and finished.data.get("files"))
+    return present(session, finished, with_data=not (told or session.agent.settings.model))

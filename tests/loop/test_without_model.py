@@ -60,3 +60,7 @@ def test_route_and_eval_commands(workspace):
 def test_an_attached_name_that_starts_with_a_tilde_is_a_name(workspace):
     refused = skillway("run", "summarise this table", "--file", "~$a.xlsx")
     assert refused.code == 1 and "does not exist" in refused.err
+
+
+def test_a_message_that_tells_the_outcome_is_not_buried_under_data(log):
+    assert skillway("run", "Which columns does team log.csv have?").out.startswith("team log.csv: ")
