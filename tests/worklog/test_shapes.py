@@ -19,6 +19,7 @@ CASES = {
     "day numbers apart from weekdays": (f"Dec 2026\nName,{MONTH}\n\n,{WEEKDAYS}\nAnn,{WORKED}", 3, "Ann", 24, (14, 16)),
     "day numbers as decimals": ("Dec 2026\nName,Mon,Tue,Wed,Thu,Fri\n,14.0,15.0,１６,17.0,18.0\nAnn,8,8,,,4", 3, "Ann", 20, (14, 18)),
     "day numbers backwards": ("Hours 2026-12\nName,Fri,Thu,Wed,Tue,Mon\n,18,17,16,15,14\nAnn,,,4,8,8", 3, "Ann", 20, (14, 16)),
+    "day numbers with exponents": ("Hours 2026-12\nName,Mon,Tue,Wed,Thu,Fri\n,1.40E+01,1.50E+01,1.60E+01,1.70E+01,1.80E+01\nAnn,8,8,4,,", 3, "Ann", 20, (14, 16)),
     "day numbers and the week": (f"Name,{MONTH}\nAnn,{WORKED}", 1, "Ann", 8, (7, 7), {"week": "2026-W50"}),
     "day numbers into a new month": ("2026-11-30 至 2026-12-04\n姓名,30日,1日,2日,3日,4日\n张三,,联调,测试,,上线", 3, "张三", None, (1, 4)),
     "day numbers with no month": ("Name,Mon,Tue,Wed,Thu,Fri\n,14,15,16,17,18\nAnn,8,8,,,4", 3, "Ann", 20, None),

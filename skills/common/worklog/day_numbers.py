@@ -84,7 +84,7 @@ def date_day_numbers(source: Source) -> None:
 
 def _run_at(rows: list[list[str]], row: int) -> _Run | None:
     cells = rows[row]
-    found = {at: match for at, cell in enumerate(cells) if (match := _NUMBER.fullmatch(plain(cell)))}
+    found = {at: match for at, cell in enumerate(cells) if (match := _NUMBER.fullmatch(_without_exponent(plain(cell))))}
     found = {at: match for at, match in found.items() if not match[1] + match[3] or _weekday(match[1] + match[3]) >= 0}
     numbers = {at: int(match[2]) for at, match in found.items()}
     if sum(a > b for a, b in pairwise(numbers.values())) > len(numbers) / 2:  # the latest day comes first
@@ -104,6 +104,10 @@ def _run_at(rows: list[list[str]], row: int) -> _Run | None:
         if min((weekdays := {at: _weekday(label) for at, label in own.items()}).values()) >= 0:
             return _Run(row, numbers, weekdays, other)
     return _Run(row, numbers, {}, row) if left else None
+
+
+def _without_exponent(text: str) -> str:
+    return str(float(text)) if re.fullmatch(r"\d(\.\d+)?e\+?0*[01]", text, re.IGNORECASE) else text
 
 
 def _holds_more_than_marks(rows: list[list[str]], run: _Run) -> bool:
