@@ -50,8 +50,13 @@ def opening(services: Services, run: RunRow) -> list[Message]:
     return [*messages, _request(run)]
 
 
-def turns_so_far(services: Services, run: RunRow, calls: list[Call], guided: set[str]) -> list[Message]:
-    """The model's tool calls in this run, each followed by its result. `guided` names the guidance already given."""
+def turns_so_far(
+    services: Services, run: RunRow, calls: list[Call], passing: list[Call], guided: set[str]
+) -> list[Message]:
+    """The model's tool calls in this run, each followed by its result.
+
+    `passing` is from `passing_rows`, and `guided` names the guidance already given.
+    """
     messages: list[Message] = []
     uses: Counter[str] = Counter()
     for turn in recorded(services, run.id, "turn"):
@@ -59,7 +64,7 @@ def turns_so_far(services: Services, run: RunRow, calls: list[Call], guided: set
         for call in own_calls(calls):
             if call.turn == turn["turn"]:
                 uses[call.skill] += 1
-                shown = _shown(services, call, calls, guided) | _advice(services, call, uses[call.skill], guided)
+                shown = _shown(services, call, passing, guided) | _advice(services, call, uses[call.skill], guided)
                 messages.append({"role": "tool", "tool_call_id": call.key, "content": orjson.dumps(shown).decode()})
     return messages
 
@@ -85,8 +90,8 @@ def guidance(services: Services, name: str) -> str:
     return f"{skill.tool_name}: {skill.body[:_GUIDANCE_CHARACTERS]}" if skill and skill.body else ""
 
 
-def _shown(services: Services, call: Call, calls: list[Call], guided: set[str]) -> dict[str, Any]:
-    skill, passing = services.library.find(call.skill), passing_rows(services, calls)
+def _shown(services: Services, call: Call, passing: list[Call], guided: set[str]) -> dict[str, Any]:
+    skill = services.library.find(call.skill)
     if call.skill == SHOW_ROWS and not skill:
         earlier = [other for other in passing if other.turn < call.turn]
         return {"results": [digest(other, services.library.find(other.skill)) for other in earlier]}

@@ -24,9 +24,10 @@ def digest(call: Call, skill: Skill | None = None, *, in_passing: bool = False) 
     shown = {key: _cut(text, _MESSAGE_CHARACTERS) for key, text in said.items() if text}
     if not data:
         return shown
+    wholes = samples(call, skill)
     for items, characters, fields in _BUDGETS:
         short = _shorten(data, reference(call.id), items, characters, fields)
-        for key, whole in samples(call, skill).items():
+        for key, whole in wholes.items():
             most = min(items, 1) if in_passing else items
             # A sample must not be offered as the whole.
             if key in short and len(data[key]) > most:

@@ -32,7 +32,7 @@ def plan_plain_request(services: Services, run: RunRow) -> bool:
     arguments, _ = fill_files(skill, files)
     # A file of another kind may have another role, such as a template.
     one_kind = len({Path(file).suffix.lower() for file in files}) == 1
-    if not (one_kind and arguments and arguments.keys() >= set(skill.required) and _says_no_more(run, skill)):
+    if not (one_kind and arguments and arguments.keys() >= set(skill.required) and _says_no_more(run, skill, files)):
         return False
     plan_call(services, run, skill, arguments)
     return True
@@ -63,9 +63,9 @@ def fill_files(skill: Skill, files: list[str]) -> tuple[dict[str, Any], list[str
     return {}, files
 
 
-def _says_no_more(run: RunRow, skill: Skill) -> bool:
+def _says_no_more(run: RunRow, skill: Skill, files: list[str]) -> bool:
     workspace, attached = Path(run.request["workspace"]), [Path(file).name for file in run.request["files"]]
-    names = sorted((Path(file).name for file in files_of(run)), key=len, reverse=True)
+    names = sorted((Path(file).name for file in files), key=len, reverse=True)
     words = re.sub(
         rf"[A-Za-z0-9_./\\~-]*(?:{'|'.join(map(re.escape, names))})",
         lambda typed: " " if typed[0] in attached or named_files(typed[0], workspace) else typed[0],

@@ -63,12 +63,16 @@ def _model_turn(services: Services, run: RunRow, shortlist: list[str], calls: li
 
 def _ask(services: Services, run: RunRow, shortlist: list[str], calls: list[Call]) -> Reply:
     chosen = recorded(services, run.id, "route")[-1]["skill"] or ""
+    passing = passing_rows(services, calls)
     messages = [
         {"role": "system", "content": plan_prompt(run.request["timezone"], guidance(services, chosen))},
         *opening(services, run),
-        *turns_so_far(services, run, calls, guided={chosen}),
+        *turns_so_far(services, run, calls, passing, guided={chosen}),
     ]
-    return ask_model(services, run.id, "plan", Question(messages, _tools(services, run, shortlist, calls)), shown=True)
+    tools = _tools(services, run, shortlist, calls)
+    if passing and SHOW_ROWS not in services.library:
+        tools.append(SHOW_ROWS_TOOL)
+    return ask_model(services, run.id, "plan", Question(messages, tools), shown=True)
 
 
 def _tools(services: Services, run: RunRow, shortlist: list[str], calls: list[Call]) -> list[dict[str, Any]]:
@@ -77,6 +81,4 @@ def _tools(services: Services, run: RunRow, shortlist: list[str], calls: list[Ca
     tools = [as_tool(skill, chinese=chinese, may_end=left <= {skill.category}) for skill in skills]
     if len(tools) < len(services.library.offered()):
         tools.append(FIND_SKILLS_TOOL)
-    if passing_rows(services, calls) and SHOW_ROWS not in services.library:
-        tools.append(SHOW_ROWS_TOOL)
     return tools
