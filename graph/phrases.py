@@ -45,5 +45,5 @@ def phrase(key: str, request: str, **values: object) -> str:
 
 def is_chinese(request: str) -> bool:
     # A Chinese file name in an English sentence does not make it Chinese.
-    words = re.sub(r"\S+\.[A-Za-z]{2,4}(?=\s|$)", "", request) if " " in request else request
+    words = re.sub(r"(?<!\S)\S+\.[A-Za-z]{2,4}(?=\s|$)", "", request) if " " in request else request
     return len(re.findall(r"[\u4e00-\u9fff]", words or request)) > len(re.findall(r"[A-Za-z]+", words))
