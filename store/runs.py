@@ -2,11 +2,12 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
 from skillway.store.database import Database, Row
-from skillway.store.errors import NotFound
+from skillway.store.errors import NotFound, StoreError
 
 MAX_REQUEST_CHARACTERS = 100_000
 RunStatus = Literal["queued", "running", "waiting", "done", "failed", "stopped"]
@@ -78,7 +79,9 @@ class Runs:
 
     def halt(self, run_id: str, cause: str) -> None:
         """Marks a run as cut short. It can be resumed."""
-        self.add_event(run_id, "halt", {"cause": cause})
+        # On a nearly full disk the status may still fit, and matters more than the trace.
+        with suppress(StoreError):
+            self.add_event(run_id, "halt", {"cause": cause})
         self.set_status(run_id, "failed", f"{cause}\nNothing is lost. To go on: skillway resume {run_id}")
 
     def finish(self, run_id: str, status: RunStatus, answer: str, data: Any) -> None:
